@@ -1,0 +1,1 @@
+calculator = declare_dependency(dependencies: [base])

@@ -1,0 +1,1 @@
+checkpoint = declare_dependency(dependencies: [base])

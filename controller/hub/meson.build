@@ -1,0 +1,1 @@
+hub = declare_dependency(dependencies: [base])

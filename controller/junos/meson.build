@@ -1,0 +1,1 @@
+junos = declare_dependency(dependencies: [base])

@@ -1,0 +1,1 @@
+launch = declare_dependency(dependencies: [base])

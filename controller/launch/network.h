@@ -1,0 +1,45 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "controller/scheduler/job.h"
+#include "controller/scheduler/traffic.h"
+#include "shared/config/config.h"
+
+namespace wiremul {
+
+struct NetworkOptions {
+  std::optional<std::filesystem::path> pcap;
+  uint64_t pcap_frames = 10000;
+};
+
+class Lab;
+class Scheduler;
+
+// The running pipeline and its switches, as a JobRunner. A process can make one, once.
+class Network final : public JobRunner {
+ public:
+  Network(const Config& config, const NetworkOptions& options);
+  ~Network() override;
+
+  void share(const std::shared_ptr<const Mapping>& mapping) override;
+  void run(const Job& job, std::span<int64_t> results) override;
+
+  // Hears of each accepted part, on the caller's thread, inside run().
+  void observe(std::function<void(const AcceptedPart&)> observer);
+  // Ends the work: compares the switches' audit counters with what was sent, and completes the pcap.
+  void finish();
+
+  Traffic traffic() const;
+  Mode mode() const;
+  int lanes() const;
+
+ private:
+  std::unique_ptr<Lab> lab_;
+  std::unique_ptr<Scheduler> scheduler_;
+};
+
+}  // namespace wiremul

@@ -1,0 +1,1 @@
+model = declare_dependency(dependencies: [base])

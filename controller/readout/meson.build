@@ -1,0 +1,1 @@
+readout = declare_dependency(dependencies: [base])

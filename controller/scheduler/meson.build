@@ -1,0 +1,1 @@
+scheduler = declare_dependency(dependencies: [base])

@@ -1,0 +1,1 @@
+tokenizer = declare_dependency(dependencies: [base])

@@ -1,0 +1,1 @@
+topology = declare_dependency(dependencies: [base])

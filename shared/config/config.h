@@ -1,0 +1,128 @@
+// Everything that a TOML file can say. docs/configuration.md describes each key.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "shared/wire/mac.h"
+
+namespace wiremul {
+
+inline constexpr int kMaxLanes = 16;
+inline constexpr int kMaxNics = 4;
+inline constexpr int kMaxSwitches = 4;
+
+enum class EncodingKind : uint8_t { count, length };
+enum class ReadoutKind : uint8_t { forward, mirror, counters };
+enum class Mode : uint8_t { automatic, processes, threads };
+enum class Arrangement : uint8_t { snake, parallel };
+enum class SwitchKind : uint8_t {
+  junos,
+  soft,       // Embedded: the controller starts it.
+  unmanaged,  // Set up by its owner. It can only forward.
+};
+
+// [pipeline]. Zero leaves a choice to wiremul.
+struct PipelineConfig {
+  EncodingKind encoding = EncodingKind::length;
+  ReadoutKind readout = ReadoutKind::forward;
+  Mode mode = Mode::automatic;
+  int lanes = 0;
+  int rx_counters = 0;
+  std::vector<int> cpus;  // The CPUs to use; empty for all that are allowed.
+  int burst = 0;
+  int window = 0;  // Frames that a lane may have in flight.
+  int part_frames = 65536;
+  double max_mpps = 0;  // For all lanes together.
+  double max_gbps = 0;
+  bool integrity = true;
+};
+
+// [[nic]]: one host port, chosen by exactly one of pci, mac and vdev, or by none if its switch is soft.
+struct NicConfig {
+  std::string name;
+  std::string pci;          // In full, in lower case: 0000:01:00.0.
+  std::optional<int> port;  // Which port at that address, from 0: a ConnectX-3 has two.
+  std::optional<Mac> mac;
+  std::string vdev;
+};
+
+// [[switch]]. Empty values come from ~/.ssh/config.
+struct SwitchEntry {
+  std::string name;
+  SwitchKind kind = SwitchKind::junos;
+  std::string host;
+  std::optional<int> port;
+  std::string user;
+  std::filesystem::path identity_file;
+  std::filesystem::path password_file;
+  std::filesystem::path known_hosts;
+};
+
+// "nic0", or "sw1:et-0/0/96".
+struct CableEnd {
+  std::string device;
+  std::string port;
+
+  bool operator==(const CableEnd&) const = default;
+};
+
+struct Cable {
+  CableEnd from;
+  CableEnd to;
+};
+
+// [network]
+struct NetworkConfig {
+  Arrangement arrangement = Arrangement::snake;
+  int first_vlan = 3900;
+  int vlans_per_switch = 0;
+  int tcam_terms = 1280;  // Of each switch's 1,536, so that one slice stays free.
+};
+
+// Chances are for each frame that a host port sends into a switch.
+struct Faults {
+  double drop = 0;
+  double duplicate = 0;
+  double reorder = 0;
+  double delay = 0;
+  double foreign = 0;
+  int delay_ms = 5;
+  uint64_t seed = 1;
+  std::optional<uint64_t> drop_frame;       // Drops this one frame, counted from 0 on each lane.
+  std::optional<uint64_t> link_down_after;  // Frames on a lane after which nothing passes.
+};
+
+// [soft_switch]
+struct SoftSwitchConfig {
+  bool real_latencies = false;
+  int tcam_terms_taken = 0;  // By filters that the configuration does not show.
+  Faults faults;             // Its keys are in [soft_switch] too.
+};
+
+struct Config {
+  PipelineConfig pipeline;
+  NetworkConfig network;
+  SoftSwitchConfig soft_switch;
+  // Without any of these in the file: one soft switch, cabled to two host ports.
+  std::vector<NicConfig> nics;
+  std::vector<SwitchEntry> switches;
+  std::vector<Cable> cables;
+};
+
+// Reads `file`, if there is one, and then `overrides` such as "pipeline.lanes=2" or
+// "pipeline.encoding=count". An unknown key or a bad value is an InputError that names its line.
+Config load_config(const std::optional<std::filesystem::path>& file,
+                   const std::vector<std::string>& overrides);
+
+// The same cabling, with every switch soft and every NIC port virtual.
+Config with_soft_switches(Config config);
+
+std::string_view name_of(EncodingKind kind);
+std::string_view name_of(ReadoutKind kind);
+std::string_view name_of(Mode mode);
+
+}  // namespace wiremul

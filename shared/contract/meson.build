@@ -1,0 +1,1 @@
+contract = declare_dependency(dependencies: [base, tensor, wire])

@@ -1,0 +1,1 @@
+dpdk_wrappers = declare_dependency(dependencies: [base, dpdk])

@@ -1,0 +1,8 @@
+subdir('base')
+subdir('wire')
+subdir('tensor')
+subdir('contract')
+subdir('terms')
+subdir('config')
+subdir('netconf')
+subdir('dpdk')

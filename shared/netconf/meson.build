@@ -1,0 +1,1 @@
+netconf = declare_dependency(dependencies: [base])

@@ -1,0 +1,1 @@
+tensor = declare_dependency(dependencies: [base])

@@ -1,0 +1,1 @@
+terms = declare_dependency(dependencies: [tensor])

@@ -1,0 +1,2 @@
+subdir('dataplane')
+subdir('netconf')

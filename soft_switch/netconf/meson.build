@@ -1,0 +1,1 @@
+netconf_server = declare_dependency(dependencies: [base])

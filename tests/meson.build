@@ -1,0 +1,4 @@
+gtest = [dependency('gmock', include_type: 'system'), dependency('gtest', main: true, include_type: 'system')]
+
+subdir('unit')
+subdir('tools')
