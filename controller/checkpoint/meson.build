@@ -1,1 +1,8 @@
-checkpoint = declare_dependency(dependencies: [base])
+checkpoint = declare_dependency(
+  link_with: static_library(
+    'checkpoint',
+    'json_file.cpp',
+    dependencies: [base, json, tensor],
+  ),
+  dependencies: [base, json, tensor],
+)

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wiremul {
+
+struct NpyHeader {
+  char kind = 'f';  // numpy's letter: b, i, u or f.
+  uint32_t element_bytes = 4;
+  bool big_endian = false;
+  bool fortran_order = false;
+  std::vector<uint64_t> shape;
+  std::span<const std::byte> data;  // Exactly as long as the shape says.
+};
+
+NpyHeader parse_npy_header(std::span<const std::byte> file, const std::string& name);
+// For a little-endian array in C order.
+std::string format_npy_header(char kind, size_t element_bytes, const std::vector<uint64_t>& shape);
+
+}  // namespace wiremul
