@@ -14,6 +14,7 @@ namespace wiremul {
 inline constexpr int kMaxLanes = 16;
 inline constexpr int kMaxNics = 4;
 inline constexpr int kMaxSwitches = 4;
+inline constexpr int kLastVlan = 4094;
 
 enum class EncodingKind : uint8_t { count, length };
 enum class ReadoutKind : uint8_t { forward, mirror, counters };

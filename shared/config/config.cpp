@@ -1,0 +1,95 @@
+#include "shared/config/config.h"
+
+#include <sched.h>
+
+#include <array>
+#include <limits>
+#include <set>
+
+#include "shared/config/sections.h"
+#include "shared/wire/switch_config.h"
+
+namespace wiremul {
+namespace {
+
+constexpr std::array<std::string_view, 2> kEncodingWords{"count", "length"};
+constexpr std::array<std::string_view, 3> kReadoutWords{"forward", "mirror", "counters"};
+constexpr std::array<std::string_view, 3> kModeWords{"auto", "processes", "threads"};
+constexpr std::array<std::string_view, 2> kArrangementWords{"snake", "parallel"};
+
+PipelineConfig read_pipeline(TableReader table) {
+  PipelineConfig pipeline;
+  table.read("encoding", pipeline.encoding, kEncodingWords);
+  table.read("readout", pipeline.readout, kReadoutWords);
+  table.read("mode", pipeline.mode, kModeWords);
+  table.read("lanes", pipeline.lanes, 0, kMaxLanes);
+  table.read("rx_counters", pipeline.rx_counters, 0, kMaxLanes);
+  table.read("cpus", pipeline.cpus, 0, CPU_SETSIZE - 1);
+  table.read("burst", pipeline.burst, 0, 512);
+  table.read("window", pipeline.window, 0, 1 << 16);
+  table.read("part_frames", pipeline.part_frames, 1, 1 << 24);
+  table.read("max_mpps", pipeline.max_mpps, 0, 10'000);
+  table.read("max_gbps", pipeline.max_gbps, 0, 10'000);
+  table.read("integrity", pipeline.integrity);
+  table.finish();
+  if (std::set(pipeline.cpus.begin(), pipeline.cpus.end()).size() != pipeline.cpus.size()) {
+    table.refuse("cpus", "names a CPU twice; list each one once");
+  }
+  return pipeline;
+}
+
+NetworkConfig read_network(TableReader table) {
+  NetworkConfig network;
+  table.read("arrangement", network.arrangement, kArrangementWords);
+  table.read("first_vlan", network.first_vlan, 2, kLastVlan);  // 1 is every switch's default VLAN.
+  table.read("vlans_per_switch", network.vlans_per_switch, 0, 128);
+  table.read("tcam_terms", network.tcam_terms, 1, kTcamTerms);
+  table.finish();
+  return network;
+}
+
+}  // namespace
+
+SoftSwitchConfig read_soft_switch(TableReader table) {
+  constexpr int64_t kAny = std::numeric_limits<int64_t>::max();
+  SoftSwitchConfig soft;
+  table.read("real_latencies", soft.real_latencies);
+  table.read("tcam_terms_taken", soft.tcam_terms_taken, 0, kTcamTerms);
+  Faults& faults = soft.faults;
+  table.read("drop", faults.drop, 0, 1);
+  table.read("duplicate", faults.duplicate, 0, 1);
+  table.read("reorder", faults.reorder, 0, 1);
+  table.read("delay", faults.delay, 0, 1);
+  table.read("foreign", faults.foreign, 0, 1);
+  table.read("delay_ms", faults.delay_ms, 0, 60'000);
+  table.read("seed", faults.seed, 0, kAny);
+  table.read("drop_frame", faults.drop_frame, 0, kAny);
+  table.read("link_down_after", faults.link_down_after, 0, kAny);
+  table.finish();
+  return soft;
+}
+
+Config load_config(const std::optional<std::filesystem::path>& file,
+                   const std::vector<std::string>& overrides) {
+  TableReader root(file, overrides);
+  Config config;
+  config.pipeline = read_pipeline(root.table("pipeline"));
+  config.network = read_network(root.table("network"));
+  config.soft_switch = read_soft_switch(root.table("soft_switch"));
+  CablingReader cabling(root);
+  root.finish();
+  cabling.read_into(config);
+  return config;
+}
+
+Config with_soft_switches(Config config) {
+  for (NicConfig& nic : config.nics) nic = {.name = nic.name};
+  for (SwitchEntry& entry : config.switches) entry = {.name = entry.name, .kind = SwitchKind::soft};
+  return config;
+}
+
+std::string_view name_of(EncodingKind kind) { return kEncodingWords.at(static_cast<size_t>(kind)); }
+std::string_view name_of(ReadoutKind kind) { return kReadoutWords.at(static_cast<size_t>(kind)); }
+std::string_view name_of(Mode mode) { return kModeWords.at(static_cast<size_t>(mode)); }
+
+}  // namespace wiremul
