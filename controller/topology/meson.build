@@ -1,1 +1,4 @@
-topology = declare_dependency(dependencies: [base])
+topology = declare_dependency(
+  link_with: static_library('topology', 'fabric.cpp', 'plan.cpp', 'routes.cpp', dependencies: config),
+  dependencies: config,
+)

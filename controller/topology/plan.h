@@ -26,6 +26,7 @@ struct Route {
   std::vector<Hop> hops;
   size_t home;  // The hop whose switch this route belongs to: it counts or mirrors.
   // With the counters readout, the home filter has this many, at kFilterCounterBase and up.
+  // A switch has a few such banks, smallest first.
   uint32_t counters = 0;
 };
 
