@@ -1,1 +1,11 @@
-scheduler = declare_dependency(dependencies: [base])
+host_reference = declare_dependency(
+  link_with: static_library(
+    'host_reference',
+    'host_reference.cpp',
+    dependencies: terms,
+    override_options: 'optimization=3',
+  ),
+  dependencies: [terms, wire],
+)
+
+scheduler = declare_dependency(dependencies: host_reference)

@@ -21,7 +21,8 @@ template <class Address>
 struct BasicAddend {
   AddendKind kind = AddendKind::dense;
   BasicMatrix<Address> weights;
-  // Floats, already divided by the sum's step. With integer weights, integers of the same type.
+  // Floats, already divided by the sum's step. With integer weights, which must be dense and row-major,
+  // integers of the same type.
   Address inputs{};
   // Optional, row-major only: floats, one a column, that are subtracted from every row of weights.
   Address centre{};

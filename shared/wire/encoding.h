@@ -27,6 +27,22 @@ struct CounterLayout {
   uint32_t per_output() const { return digits * (folded ? 1u : 2u); }
 };
 
+// A magnitude up to `whole` travels undivided, on digit 0. A larger one is cut into digits of
+// `digit_bits`, and the layout's last digit takes all that is left. A frame carries at most `per_frame`.
+struct EncodingRules {
+  uint32_t whole;
+  uint32_t per_frame;
+  int digit_bits;
+  uint8_t most_digits;  // Enough for any term.
+};
+EncodingRules rules_of(const CounterLayout& layout);
+
+// A `length` frame is this long, plus the value that it carries. With its tag stripped, the shortest is
+// still 60 bytes, so nothing pads it.
+inline constexpr uint32_t kLengthOfZero = 63;
+// A folded counter's frames carry -255 to 255, so that they average about 320 bytes.
+inline constexpr uint32_t kFoldedLengthOfZero = 64 + 255;
+
 // Appends the frames of one term for the output whose counters start at `first_counter`.
 void encode_term(const CounterLayout& layout, uint32_t first_counter, int32_t term,
                  std::vector<Descriptor>& frames);

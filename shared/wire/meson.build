@@ -1,4 +1,4 @@
 wire = declare_dependency(
-  link_with: static_library('wire', 'mac.cpp', dependencies: base),
+  link_with: static_library('wire', 'encoding.cpp', 'mac.cpp', dependencies: base),
   dependencies: base,
 )

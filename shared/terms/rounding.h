@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+
+#include "shared/terms/addend.h"
+
+namespace wiremul {
+
+// Which input multiplies the weight at (line, element) of a tile.
+enum class InputAxis : uint8_t { element, line };
+
+struct ProductTile {
+  uint32_t lines;
+  uint32_t length;
+  uint32_t stride;  // Of weights and terms.
+  InputAxis axis;
+  const float* inputs;
+  const float* centre;  // By element, or null.
+};
+
+// terms = round(weights * inputs), with the addend's weight scale and window, and zeros as padding.
+void round_products(const Addend& addend, const ProductTile& tile, const float* weights, int32_t* terms);
+
+// The exact terms of `length` columns of one row of an integer addend, which is dense and row-major.
+void multiply_integers(const Addend& addend, uint32_t row, uint32_t first, uint32_t length, int32_t* terms);
+
+}  // namespace wiremul

@@ -1,0 +1,73 @@
+// Addends to terms, a tile at a time. The planner and the host reference both form their terms here.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "shared/tensor/decode.h"
+#include "shared/terms/addend.h"
+
+namespace wiremul {
+
+// Lines of terms are padded with zeros to a multiple of this, the widest SIMD vector that is used.
+inline constexpr uint32_t kTermPadding = 16;
+
+// Share `index` of `count` of every addend's columns. Diagonal addends belong to share 0.
+struct ColumnShare {
+  uint16_t index = 0;
+  uint16_t count = 1;
+};
+
+// A block of a sum.
+struct Block {
+  uint32_t first_output = 0;
+  uint32_t outputs = 0;
+  const uint32_t* rows = nullptr;  // If set, output k is row rows[k].
+  ColumnShare columns;
+};
+
+// With row_major, line k holds terms of output first_output + k.
+// With column_major, every line holds one term for each output from first_output on.
+struct TermTile {
+  const int32_t* terms;
+  uint32_t lines;
+  uint32_t length;
+  uint32_t stride;  // `length`, padded.
+  uint32_t first_output;
+  Order order;
+};
+
+class TermFormer {
+ public:
+  // Weights and terms together take half of a 32 KB first-level cache.
+  static constexpr uint32_t kTileTerms = 2048;
+
+  void start(const Addend& addend, const Block& block);
+  // The next tile of the block, valid until the next call; null after the last.
+  const TermTile* next();
+
+ private:
+  struct Range {
+    uint32_t begin = 0;
+    uint32_t end = 0;
+  };
+
+  Tile tile_here() const;
+  void form_integer_terms(const Tile& tile);
+  void form_rounded_terms(const Tile& tile);
+  void prefetch(const Tile& tile) const;
+  uint32_t stored_line(uint32_t line) const { return block_.rows ? block_.rows[line] : line; }
+
+  Addend addend_;
+  Block block_;
+  Range lines_;     // Of the matrix, or of block_.rows.
+  Range elements_;  // Within each line.
+  BlockShape shape_{};
+  uint32_t line_ = 0;
+  uint32_t element_ = 0;
+  TermTile tile_{};
+  alignas(64) std::array<float, kTileTerms> weights_{};
+  alignas(64) std::array<int32_t, kTileTerms> terms_{};
+};
+
+}  // namespace wiremul
