@@ -2,9 +2,11 @@ netconf = declare_dependency(
   link_with: static_library(
     'netconf',
     'framing.cpp',
+    'read_config.cpp',
     'set_commands.cpp',
     'ssh_keys.cpp',
-    dependencies: [base, ssh],
+    'stanzas.cpp',
+    dependencies: [base, ssh, wire],
   ),
-  dependencies: [base, ssh],
+  dependencies: [base, ssh, wire],
 )
