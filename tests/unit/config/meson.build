@@ -1,0 +1,1 @@
+test('config', executable('config_test', 'config_test.cpp', dependencies: [gtest, config]))
