@@ -1,1 +1,16 @@
-tokenizer = declare_dependency(dependencies: [base])
+tokenizer = declare_dependency(
+  link_with: static_library(
+    'tokenizer',
+    'added_tokens.cpp',
+    'bpe.cpp',
+    'folder_spec.cpp',
+    'gguf_spec.cpp',
+    'json_spec.cpp',
+    'splitter.cpp',
+    'tokenizer.cpp',
+    'unicode.cpp',
+    'utf8.cpp',
+    dependencies: [base, checkpoint, json, pcre2, utf8proc],
+  ),
+  dependencies: [base, checkpoint],
+)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "controller/tokenizer/splitter.h"
+
+namespace wiremul {
+
+struct Checkpoint;
+
+// The largest published vocabularies have about 2^18 tokens.
+inline constexpr int64_t kMaxVocabulary = 1 << 21;
+
+// Text that is one token wherever it occurs, such as <|endoftext|>.
+struct AddedToken {
+  std::string text;
+  int32_t id = 0;
+  bool normalized = false;  // Looked for after normalisation, in what the other added tokens leave.
+};
+
+// What a model's files say about its tokenizer, whatever their format. Tokenizer checks that it is coherent.
+struct TokenizerSpec {
+  std::vector<std::string> vocabulary;  // By id, in the byte-level alphabet. Empty where there is no token.
+  std::vector<std::string> merges;      // "left right", best first.
+  bool ignore_merges = false;           // A word that is in the vocabulary is taken whole.
+  bool nfc = false;
+  std::vector<SplitRule> split_rules;  // Each cuts the pieces that the one before it made.
+  std::vector<AddedToken> added_tokens;
+  std::vector<int64_t> prefix;  // Tokens put before and after every text.
+  std::vector<int64_t> suffix;
+  std::vector<int64_t> end_tokens;
+};
+
+TokenizerSpec spec_from_json(std::string_view text);
+TokenizerSpec spec_from_folder(const std::filesystem::path& folder);
+TokenizerSpec spec_from_gguf(const Checkpoint& checkpoint);
+
+}  // namespace wiremul
