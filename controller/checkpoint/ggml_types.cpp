@@ -38,6 +38,8 @@ std::optional<GgmlType> find_ggml_type(uint32_t number) {
       {34, {"TQ1_0", {256, 54}}},
       {35, {"TQ2_0", {256, 66}}},
       {39, decodable(ElementType::mxfp4)},
+      {40, {"NVFP4", {64, 36}}},
+      {41, {"Q1_0", {128, 18}}},
   };
   const auto found = kTypes.find(number);
   if (found == kTypes.end()) return std::nullopt;

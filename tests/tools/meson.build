@@ -1,0 +1,2 @@
+executable('copy_npy', 'copy_npy.cpp', dependencies: checkpoint)
+executable('decode_checkpoint', 'decode_checkpoint.cpp', cpp_args: simd_args, dependencies: [checkpoint, highway])
