@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 END_OF_TEXT = "<|endoftext|>"
 MERGES = [("Ġ", "t"), ("h", "e"), ("Ġt", "he"), ("i", "n"), ("Ġ", "a"), ("e", "r"), ("o", "n")]
@@ -15,11 +16,12 @@ def byte_symbols() -> list[str]:
     return [chr(b if chr(b).isprintable() and b != ord(" ") else next(spare)) for b in range(256)]
 
 
-def write_tiny_tokenizer(folder: Path) -> None:
+def tiny_tokenizer() -> dict[str, Any]:
+    """The contents of tokenizer.json."""
     tokens = [*byte_symbols(), *("".join(pair) for pair in MERGES), END_OF_TEXT]
     byte_level = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": True}
     flags = dict.fromkeys(["single_word", "lstrip", "rstrip", "normalized"], False)
-    tokenizer = {
+    return {
         "version": "1.0",
         "added_tokens": [{"id": END_TOKEN, "content": END_OF_TEXT, "special": True, **flags}],
         "normalizer": None,
@@ -32,6 +34,9 @@ def write_tiny_tokenizer(folder: Path) -> None:
             "merges": [" ".join(pair) for pair in MERGES],
         },
     }
+
+
+def write_tiny_tokenizer(folder: Path) -> None:
     config = {"tokenizer_class": "PreTrainedTokenizerFast", "eos_token": END_OF_TEXT}
-    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
+    (folder / "tokenizer.json").write_text(json.dumps(tiny_tokenizer()))
     (folder / "tokenizer_config.json").write_text(json.dumps(config))
