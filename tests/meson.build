@@ -2,3 +2,4 @@ gtest = [dependency('gmock', include_type: 'system'), dependency('gtest', main: 
 
 subdir('unit')
 subdir('tools')
+subdir('fuzz')
