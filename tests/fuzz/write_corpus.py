@@ -7,6 +7,18 @@ from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 
+# The tokenizer refuses patterns that it does not know, and a fuzzer would never find these.
+CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
+LEAD = r"[^\r\n\p{L}\p{N}]?"
+UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
+LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
+LLAMA_3_PATTERN = CONTRACTION + "|" + LEAD + r"\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|" + SPACES
+GPT_OSS_PATTERN = (
+    f"{LEAD}{UPPER}*{LOWER}+{CONTRACTION}?|{LEAD}{UPPER}+{LOWER}*{CONTRACTION}?"
+    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|" + SPACES
+)
+
 
 def counted(text: bytes) -> bytes:
     return struct.pack("<Q", len(text)) + text
@@ -57,11 +69,8 @@ def tokenizer() -> Iterator[bytes]:
         "decoder": byte_level,
         "model": {"type": "BPE", "vocab": vocabulary, "merges": [" ".join(pair) for pair in pairs]},
     }
-    split = {"type": "Split", "pattern": {"Regex": r" ?\p{L}+|\s+(?!\S)|\s+"}, "behavior": "Isolated"}
-    steps = [{"type": "Digits", "individual_digits": True}, split, byte_level | {"use_regex": False}]
     staged = plain | {
         "normalizer": {"type": "NFC"},
-        "pre_tokenizer": {"type": "Sequence", "pretokenizers": steps},
         "post_processor": {
             "type": "TemplateProcessing",
             "single": [{"SpecialToken": {"id": "<end>"}}, {"Sequence": {"id": "A"}}],
@@ -69,7 +78,12 @@ def tokenizer() -> Iterator[bytes]:
         },
         "model": {"type": "BPE", "vocab": vocabulary, "merges": pairs, "ignore_merges": True},
     }
-    for description in (plain, staged):
+    descriptions = [plain]
+    for pattern in (LLAMA_3_PATTERN, GPT_OSS_PATTERN):
+        split = {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated"}
+        steps = [{"type": "Digits", "individual_digits": True}, split, byte_level | {"use_regex": False}]
+        descriptions.append(staged | {"pre_tokenizer": {"type": "Sequence", "pretokenizers": steps}})
+    for description in descriptions:
         text = json.dumps(description, ensure_ascii=False, separators=(",", ":"))
         yield f"{text}\0It's the   cafe\u0301<end> 2024\r\n猫🙂".encode()
 
