@@ -78,7 +78,7 @@ def tokenizer() -> Iterator[bytes]:
         },
         "model": {"type": "BPE", "vocab": vocabulary, "merges": pairs, "ignore_merges": True},
     }
-    descriptions = [plain]
+    descriptions: list[object] = [plain]
     for pattern in (LLAMA_3_PATTERN, GPT_OSS_PATTERN):
         split = {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated"}
         steps = [{"type": "Digits", "individual_digits": True}, split, byte_level | {"use_regex": False}]
