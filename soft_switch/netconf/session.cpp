@@ -28,7 +28,7 @@ std::string print_message(const pugi::xml_document& document) {
     }
     std::string text;
   } writer;
-  document.save(writer, "", pugi::format_indent | pugi::format_no_declaration);
+  document.save(writer, "", pugi::format_raw | pugi::format_no_declaration);
   return std::move(writer.text);
 }
 
