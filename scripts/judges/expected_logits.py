@@ -20,7 +20,7 @@ def expected_logits(
     tokens = tokenizer(text, return_tensors="pt").input_ids[:, :max_tokens]
     # MXFP4 experts are decoded to bfloat16, which holds them exactly, whatever type is asked for.
     model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32, attn_implementation="eager")
-    model.float()
+    torch.nn.Module.float(model)
     with torch.no_grad():
         for name, parameter in model.named_parameters():
             if average_experts and ".experts." in name:

@@ -46,6 +46,7 @@ def add_llama_family_settings(writer: gguf.GGUFWriter, config: Json) -> None:
     writer.add_head_count_kv(config["num_key_value_heads"])
     writer.add_key_length(head_width(config))
     writer.add_value_length(head_width(config))
+    writer.add_rope_dimension_count(head_width(config))
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_rope_freq_base(config["rope_theta"])
     if rope_type(config) in ("linear", "yarn"):

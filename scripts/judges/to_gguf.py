@@ -23,7 +23,8 @@ Array = NDArray[Any]
 
 def read_tensors(folder: Path) -> dict[str, Array]:
     tensors = {}
-    for name, tensor in safetensors.deserialize((folder / "model.safetensors").read_bytes()):
+    content = (folder / "model.safetensors").read_bytes()
+    for name, tensor in safetensors.deserialize(content):  # type: ignore[no-untyped-call]
         stored = {"F32": "<f4", "BF16": "<u2", "U8": "u1"}[tensor["dtype"]]
         values = np.frombuffer(tensor["data"], stored).reshape(tensor["shape"])
         tensors[name] = (values.astype("<u4") << 16).view("<f4") if tensor["dtype"] == "BF16" else values

@@ -104,10 +104,12 @@ Rope load_rope(const Settings& settings, TensorReader& tensors, const RopeDefaul
   const Name factor = scaling_name(settings, "factor", "factor");
   Name type_name = scaling_name(settings, "rope_type", "type");
   if (!settings.has(type_name)) type_name = scaling_name(settings, "type", "type");
-  // In GGUF a factor without a type is linear. In a folder it is a mistake.
-  if (!settings.is_gguf() && settings.has(factor) && !settings.has(type_name)) {
-    settings.refuse(factor, "it needs a rope_type beside it");
+  const Name section{rope_section(settings)};
+  if (settings.has(section) && !settings.has(type_name) &&
+      (settings.has(factor) || !settings.has(scaling_name(settings, "rope_theta")))) {
+    settings.refuse(section, "it must be an object with a rope_type");
   }
+  // In GGUF a factor without a type is linear.
   const std::string type = settings.text(type_name, settings.has(factor) ? "linear" : "default");
   double magnitude = 1;
   if (type == "linear") {
