@@ -1,1 +1,26 @@
-calculator = declare_dependency(dependencies: [base])
+calculator = declare_dependency(
+  link_with: [
+    static_library(
+      'calculator',
+      'dry_run.cpp',
+      'float_calculator.cpp',
+      'float_matmul.cpp',
+      'integer_matmul.cpp',
+      'matmul.cpp',
+      'precision.cpp',
+      'rounding.cpp',
+      'rounding_calculator.cpp',
+      'shortlist.cpp',
+      'verifying_runner.cpp',
+      dependencies: [checkpoint, host_reference],
+    ),
+    static_library(
+      'calculator_kernels',
+      'kernels.cpp',
+      dependencies: [highway, tensor],
+      cpp_args: simd_args,
+      override_options: simd_options,
+    ),
+  ],
+  dependencies: [checkpoint, host_reference],
+)

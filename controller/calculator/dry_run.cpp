@@ -1,0 +1,95 @@
+#include "controller/calculator/dry_run.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "controller/calculator/rounding.h"
+#include "controller/calculator/shortlist.h"
+#include "shared/base/interrupt.h"
+#include "shared/wire/encoding.h"
+#include "shared/wire/frame.h"
+
+namespace wiremul {
+namespace {
+
+// The share of a transformer's products that exceed this many means. Their tail is heavier than exponential.
+double share_over(double means) { return std::exp(-1.3 * std::pow(means, 0.85)); }
+
+double frames_for(EncodingKind encoding, const Addend& addend, double mean_term) {
+  const double frames = frames_per_term(encoding, mean_term);
+  if (encoding == EncodingKind::count || mean_term < 1) return frames;
+  return frames *
+         (share_over((addend.least - 0.5) / mean_term) - share_over((addend.most + 0.5) / mean_term));
+}
+
+double frame_bytes(const CounterLayout& layout, double mean_term) {
+  if (layout.encoding == EncodingKind::count) return kShortestFrame;
+  if (layout.folded) return kFoldedLengthOfZero;
+  const EncodingRules rules = rules_of(layout);
+  return kLengthOfZero + (mean_term <= rules.whole ? mean_term : (1 << rules.digit_bits) / 3.0);
+}
+
+uint32_t counters_per_output(CounterLayout layout, double mean_term) {
+  const EncodingRules rules = rules_of(layout);
+  if (mean_term > rules.whole)
+    layout.digits = static_cast<uint8_t>(std::ceil(std::log2(mean_term) / rules.digit_bits));
+  return layout.per_output();
+}
+
+Sum shape_of(const RealSum& real, const Precision& precision) {
+  Sum sum{.outputs = static_cast<uint32_t>(real.out.size()),
+          .mean_term = real.role == Role::small ? kSmallMeanTerm : precision.units_for(real.role)};
+  const double threshold = real.role == Role::small ? 0 : precision.threshold_for(real.role);
+  for (const DenseProduct& product : real.dense) {
+    sum.addends.push_back({.weights = product.weights.matrix, .least = least_term(sum, threshold)});
+  }
+  sum.addends.insert(sum.addends.end(), real.diagonal.size(), {.weights = {.columns = 1}});
+  return sum;
+}
+
+}  // namespace
+
+void DryRunner::run(const Job& job, std::span<int64_t> results) {
+  const bool on_switch = readout_ == ReadoutKind::counters;
+  const CounterLayout layout{.encoding = encoding_, .folded = on_switch && encoding_ == EncodingKind::length};
+  double counters = 0;
+  for (const Sum& sum : job.sums) {
+    estimate_.outputs += sum.outputs;
+    counters += static_cast<double>(sum.outputs) * counters_per_output(layout, sum.mean_term);
+    for (const Addend& addend : sum.addends) {
+      const uint64_t terms = uint64_t{sum.outputs} * addend.weights.columns;
+      const double frames = static_cast<double>(terms) * frames_for(encoding_, addend, sum.mean_term);
+      estimate_.terms += terms;
+      estimate_.frames += frames;
+      estimate_.bytes += frames * frame_bytes(layout, sum.mean_term);
+    }
+  }
+  if (on_switch) {
+    estimate_.counters += counters;
+    estimate_.reads += std::ceil(counters / counters_per_read_);
+  }
+  std::ranges::fill(results, 0);
+}
+
+void DryRunCalculator::run(const JobLabel& label, std::span<const RealSum> sums) {
+  throw_if_interrupted();
+  Job job{.label = label};
+  Shortlist shortlist(precision_);
+  size_t outputs = 0;
+  for (const RealSum& real : sums) {
+    std::ranges::fill(real.out, 1.0f);
+    if (real.role == Role::small && precision_.small_sums_on_host) {
+      additions_.host += products_in(real);
+      continue;
+    }
+    additions_.network += products_in(real);
+    job.sums.push_back(shape_of(real, precision_));
+    if (real.role == Role::head) shortlist.hold_back_small_terms(job.sums.back(), outputs);
+    outputs += real.out.size();
+  }
+  std::vector<int64_t> results(outputs);
+  runner_.run(job, results);
+  shortlist.complete_best_rows(runner_, label, results);
+}
+
+}  // namespace wiremul

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+
+#include "controller/calculator/calculator.h"
+
+namespace wiremul {
+
+enum class Preset : uint8_t { fine, standard, fast, paper };
+
+// How products become terms. A kind of sum with U units has the step mean(abs(product)) / U.
+struct Precision {
+  double units = 32;  // For the body: every projection but the head.
+  double attention_units = 128;
+  double router_units = 1024;
+  double head_units = 128;
+  // Body terms under this share of the mean are not sent.
+  double threshold = 0;
+  // The body has the paper's 4-bit weights, 20-level activations and thresholds instead.
+  bool paper = false;
+
+  // The head sends each row's terms of at least this many means, then the rest for the best rows.
+  bool shortlist = false;
+  double shortlist_threshold = 1;
+  uint32_t shortlist_rows = 2048;
+
+  bool small_sums_on_host = false;
+
+  // Role::small has none.
+  double units_for(Role role) const;
+  double threshold_for(Role role) const;
+};
+
+Precision precision_of(Preset preset);
+
+bool is_body(Role role);
+
+}  // namespace wiremul
