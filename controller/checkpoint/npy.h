@@ -24,6 +24,7 @@ class NpyReader {
   const std::vector<uint64_t>& shape() const { return header_.shape; }
   uint64_t size() const { return header_.data.size() / header_.element_bytes; }
   bool is_integer() const { return header_.kind != 'f'; }  // Booleans too.
+  uint32_t element_bytes() const { return header_.element_bytes; }
 
   // Elements [first, first + out.size()) in C order, whatever the file's order: row r of a matrix starts at
   // r * columns. A file in Fortran order is read fastest some dozens of rows at a time.
