@@ -41,7 +41,7 @@ class DryRunner final : public JobRunner {
 // Every output is 1, which keeps a model's own divisions finite.
 class DryRunCalculator final : public Calculator {
  public:
-  DryRunCalculator(DryRunner& runner, const Precision& precision) : runner_(runner), precision_(precision) {}
+  DryRunCalculator(JobRunner& runner, const Precision& precision) : runner_(runner), precision_(precision) {}
 
   void share(const std::shared_ptr<const Mapping>&) override {}
   void run(const JobLabel& label, std::span<const RealSum> sums) override;
@@ -49,7 +49,7 @@ class DryRunCalculator final : public Calculator {
   const Additions& additions() const { return additions_; }
 
  private:
-  DryRunner& runner_;
+  JobRunner& runner_;
   Precision precision_;
   Additions additions_;
 };

@@ -117,7 +117,7 @@ class FloatMatmul final : public Matmul {
       for (size_t i = 0; i < shape_.rows; ++i) {
         const int exponent = row_exponents_[i] + exponents[v];
         const double value = std::ldexp(static_cast<double>(sums[v * shape_.rows + i]) * step, exponent);
-        std::byte* out = &result.data[(i * shape_.vectors + first + v) * element_bytes_];
+        std::byte* out = result.element(i * shape_.vectors + first + v);
         result.error_bound = std::max(result.error_bound,
                                       std::ldexp(error, exponent) + store_float(value, element_bytes_, out));
       }

@@ -120,7 +120,7 @@ class IntegerMatmul final : public Matmul {
           total += static_cast<uint64_t>(limbs[(v * sums_per_vector_ + limb) * rows + i])
                    << (limb * kLimbBits);
         }
-        std::memcpy(&result.data[(i * shape_.vectors + first + v) * sizeof total], &total, sizeof total);
+        std::memcpy(result.element(i * shape_.vectors + first + v), &total, sizeof total);
       }
     }
   }

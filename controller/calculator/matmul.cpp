@@ -48,7 +48,10 @@ std::unique_ptr<Matmul> Matmul::prepare(const NpyReader& w, const NpyReader& x, 
 
 MatmulResult Matmul::run(JobRunner& runner) const {
   MatmulResult result{.kind = kind_, .element_bytes = element_bytes_, .shape = shape_.result};
-  result.data.resize(size_t{shape_.rows} * shape_.vectors * element_bytes_);
+  const std::string header = format_npy_header(kind_, element_bytes_, shape_.result);
+  result.header_bytes = header.size();
+  result.npy.resize(header.size() + size_t{shape_.rows} * shape_.vectors * element_bytes_);
+  std::ranges::copy(std::as_bytes(std::span(header)), result.npy.begin());
   if (terms() == 0) return result;
 
   runner.share(staged_);

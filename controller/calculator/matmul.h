@@ -28,8 +28,12 @@ struct MatmulResult {
   char kind = 'i';  // numpy's letter: i, with 8 bytes an element, or f.
   uint32_t element_bytes = 8;
   std::vector<uint64_t> shape;
-  std::vector<std::byte> data;  // In C order.
-  double error_bound = 0;       // No element is further than this from the true product.
+  double error_bound = 0;      // No element is further than this from the true product.
+  std::vector<std::byte> npy;  // The whole .npy file.
+  size_t header_bytes = 0;
+
+  // In C order.
+  std::byte* element(size_t index) { return &npy[header_bytes + index * element_bytes]; }
 };
 
 // W @ X, checked and staged in shared memory, and ready to run.

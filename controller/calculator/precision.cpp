@@ -1,5 +1,7 @@
 #include "controller/calculator/precision.h"
 
+#include <array>
+
 namespace wiremul {
 
 bool is_body(Role role) {
@@ -27,6 +29,10 @@ Precision precision_of(Preset preset) {
       break;
   }
   return {};
+}
+
+std::string_view name_of(Preset preset) {
+  return std::array{"fine", "standard", "fast", "paper"}.at(static_cast<size_t>(preset));
 }
 
 }  // namespace wiremul

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 #include "controller/calculator/calculator.h"
 
@@ -32,6 +33,7 @@ struct Precision {
 };
 
 Precision precision_of(Preset preset);
+std::string_view name_of(Preset preset);
 
 bool is_body(Role role);
 

@@ -1,0 +1,33 @@
+cli_parts = [calculator, checkpoint, config, hub, model, tokenizer, topology]
+
+cli = declare_dependency(
+  link_with: [
+    static_library(
+      'cli',
+      'explanation.cpp',
+      'float_twin.cpp',
+      'generate_command.cpp',
+      'generation.cpp',
+      'inference.cpp',
+      'inputs.cpp',
+      'matmul_command.cpp',
+      'options.cpp',
+      'perplexity_command.cpp',
+      'progress.cpp',
+      'report.cpp',
+      'scores.cpp',
+      'session.cpp',
+      'summary.cpp',
+      'tokenize_command.cpp',
+      dependencies: [cli_parts, json],
+    ),
+    static_library(
+      'command_line',
+      'command_line.cpp',
+      dependencies: [base, cli11],
+      cpp_args: '-DWIREMUL_VERSION="@0@"'.format(meson.project_version()),
+      override_options: 'optimization=0',  # It runs once, and CLI11 is slow to optimise.
+    ),
+  ],
+  dependencies: cli_parts,
+)

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+
+#include "controller/launch/network.h"
+
+namespace wiremul {
+
+// What a command needs of a Network. In `wiremul` it is one; only a test tool puts the host in its place.
+class Backend : public JobRunner {
+ public:
+  virtual void observe(std::function<void(const AcceptedPart&)> observer) = 0;
+  virtual void finish() = 0;
+  virtual Traffic traffic() const = 0;
+  virtual std::string_view mode() const = 0;
+  virtual int lanes() const = 0;
+};
+
+using BackendFactory = std::unique_ptr<Backend> (*)(const Config&, const NetworkOptions&);
+
+// Parses the arguments, runs the command and returns the exit status.
+int run_command_line(int argc, char** argv, BackendFactory start_backend);
+
+}  // namespace wiremul

@@ -1,0 +1,245 @@
+// Every flag of every command. This is the only file that includes CLI11, which is slow to compile.
+#include <spdlog/sinks/stdout_color_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+
+#include "controller/cli/commands.h"
+#include "shared/base/interrupt.h"
+
+namespace wiremul {
+namespace {
+
+// Unlike CLI::Range, it refuses NaN, and a negative number for an unsigned option.
+CLI::Validator between(double least, double most) {
+  return {[=](const std::string& text) {
+            const double value = std::strtod(text.c_str(), nullptr);
+            return value >= least && value <= most
+                       ? ""
+                       : fmt::format("{} is not a number from {} to {}", text, least, most);
+          },
+          ""};
+}
+
+template <class Target, class Value>
+void add_choice(CLI::App& group, const std::string& name, Target& target,
+                const std::map<std::string, Value>& choices, const std::string& help) {
+  std::vector<std::string> names;
+  names.reserve(choices.size());
+  for (const auto& choice : choices) names.push_back(choice.first);
+  group
+      .add_option_function<std::string>(
+          name, [&target, choices](const std::string& chosen) { target = choices.at(chosen); }, help)
+      ->transform(CLI::IsMember(names, CLI::ignore_case));
+}
+
+void add_config_options(CLI::App& command, ConfigOptions& options) {
+  command.option_defaults()->group("Network");
+  command.add_option("--config", options.file, "The lab's NICs, switches and cables")->type_name("FILE.toml");
+  command.add_option("--set", options.overrides, "Overrides one key of the configuration; repeatable")
+      ->type_name("SECTION.KEY=VALUE")
+      ->allow_extra_args(false)
+      ->take_all();
+  const auto add_key = [&](const std::string& key, const std::string& type, const std::string& help) {
+    const auto set = [&options, key](const std::string& value) {
+      options.overrides.push_back(fmt::format("pipeline.{}={}", key, value));
+    };
+    command.add_option_function<std::string>("--" + key, set, help)->type_name(type);
+  };
+  add_key("encoding", "NAME", "How a term travels: length (default) or count");
+  add_key("readout", "NAME", "Who counts: forward (default), mirror or counters");
+  add_key("lanes", "N", "Planners, TX workers and RX counters to run side by side");
+  add_key("mode", "NAME", "Run the stages as processes or as threads");
+  command.add_flag("--soft", options.soft, "Keep the cabling, but use soft switches and virtual ports");
+}
+
+void add_run_options(CLI::App& command, RunOptions& options, BackendFactory start_backend) {
+  options.start_backend = start_backend;
+  add_config_options(command, options.config);
+  auto* pcap =
+      command.add_option("--pcap", options.network.pcap, "Capture frames to a file")->type_name("FILE");
+  command.add_option("--pcap-frames", options.network.pcap_frames, "How many to capture")
+      ->capture_default_str()
+      ->check(between(1, 1e12))
+      ->needs(pcap);
+  auto* verify = command.add_flag("--verify", options.verify, "Check every job against the host reference");
+  command.add_flag("--dry-run", options.dry_run, "Estimate frames and time, and send nothing")
+      ->excludes(verify)
+      ->excludes(pcap);
+}
+
+void add_preset_option(CLI::App& command, PrecisionOptions& options) {
+  command.option_defaults()->group("Precision");
+  std::map<std::string, Preset> presets;
+  for (const Preset preset : {Preset::fine, Preset::standard, Preset::fast, Preset::paper})
+    presets.emplace(name_of(preset), preset);
+  add_choice(command, "--precision", options.preset, presets,
+             "How finely products are rounded (default: standard)");
+}
+
+void add_units_option(CLI::App& command, const std::string& name, std::optional<double>& units,
+                      std::string_view of) {
+  command.add_option(name, units, fmt::format("Steps in the mean product of {}", of))
+      ->check(between(0.01, 1e8));
+}
+
+void add_precision_options(CLI::App& command, PrecisionOptions& options) {
+  using Switch = std::map<std::string, bool>;
+  add_preset_option(command, options);
+  add_units_option(command, "--units", options.units, "a projection");
+  add_units_option(command, "--attention-units", options.attention_units, "attention");
+  add_units_option(command, "--router-units", options.router_units, "the router");
+  add_units_option(command, "--head-units", options.head_units, "the vocabulary head");
+  command
+      .add_option("--threshold", options.threshold, "Skip a projection's terms under this share of the mean")
+      ->check(between(0, 100));
+  add_choice(command, "--head", options.shortlist, Switch{{"full", false}, {"shortlist", true}},
+             "A shortlist completes only the best rows (default with fast)");
+  command.add_option("--shortlist-rows", options.shortlist_rows, "Rows to complete")->check(between(1, 1e9));
+  command
+      .add_option("--shortlist-threshold", options.shortlist_threshold,
+                  "The first pass sends terms over this many means")
+      ->check(between(0, 100));
+  add_choice(command, "--offload", options.small_sums_on_host, Switch{{"all", false}, {"matmul", true}},
+             "With matmul, the host does norms, softmax and RoPE (default: all)");
+}
+
+void add_model_option(CLI::App& command, std::string& model) {
+  command.add_option("-m,--model", model, "A GGUF file, a Hugging Face folder or a hub name")->required();
+}
+
+void add_inference_options(CLI::App& command, InferenceOptions& options, BackendFactory start_backend) {
+  add_model_option(command, options.model);
+  command.add_option("--context", options.context, "Tokens that the KV cache holds")->check(between(1, 1e9));
+  command.add_flag("--average-experts", options.average_experts, "Average all experts, as the paper does");
+  add_precision_options(command, options.precision);
+  add_run_options(command, options.run, start_backend);
+  const auto compare_layers = [&options] { options.layer_statistics = options.run.verify = true; };
+  command
+      .add_flag_callback("--layer-stats", compare_layers,
+                         "--verify, and compare each layer with the float model")
+      ->excludes("--dry-run");
+}
+
+class CommandLine {
+ public:
+  explicit CommandLine(BackendFactory start_backend) : start_backend_(start_backend) {
+    app_.set_version_flag("--version", "wiremul " WIREMUL_VERSION);
+    app_.require_subcommand(0, 1);
+    app_.option_defaults()->take_last();
+    add_generate();
+    add_perplexity();
+    add_tokenize();
+    add_matmul();
+  }
+
+  void run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+      app_.exit(request);
+      return;
+    } catch (const CLI::ParseError& error) {
+      const auto chosen = app_.get_subcommands();
+      throw InputError("{}; see wiremul {}--help", error.what(),
+                       chosen.empty() ? "" : chosen.front()->get_name() + " ");
+    }
+    if (!action_) throw InputError("no command was given; choose one\n\n{}", app_.help());
+    if (verbose_) spdlog::set_level(spdlog::level::debug);
+    Report report(json_);
+    action_(report);
+    report.finish();
+  }
+
+ private:
+  template <class Options>
+  std::pair<CLI::App&, Options&> add_command(const std::string& name, const std::string& help,
+                                             void (*run_command)(const Options&, Report&)) {
+    const auto options = std::make_shared<Options>();
+    CLI::App& command = *app_.add_subcommand(name, help);
+    command.add_flag("--json", json_, "Print the result as one JSON object");
+    command.add_flag("-v,--verbose", verbose_, "Log details");
+    command.callback([=, this] { action_ = [=](Report& report) { run_command(*options, report); }; });
+    return {command, *options};
+  }
+
+  void add_generate() {
+    auto [command, options] = add_command("generate", "Continue a prompt", run_generate);
+    command.add_option("-p,--prompt", options.prompt, "The text to continue")->required();
+    command.add_option("-n,--tokens", options.tokens, "The most tokens to generate")
+        ->capture_default_str()
+        ->check(between(1, 1e9));
+    command
+        .add_option("--temperature", options.temperature, "0 is greedy (default; 1 with --top-k or --top-p)")
+        ->check(between(0, 1000));
+    command.add_option("--top-k", options.top_k, "Sample among this many tokens")->check(between(0, 1e9));
+    command.add_option("--top-p", options.top_p, "Sample among this much probability")
+        ->check(between(1e-9, 1));
+    command.add_option("--seed", options.seed, "For sampling (default: random)")->check(between(0, 0x1p64));
+    add_inference_options(command, options.inference, start_backend_);
+  }
+
+  void add_perplexity() {
+    auto [command, options] =
+        add_command("perplexity", "Score a text, beside the float reference", run_perplexity);
+    command.add_option("-f,--file", options.file, "UTF-8 text")->required();
+    command.add_option("--max-tokens", options.max_tokens, "Score only the first N tokens")
+        ->check(between(2, 1e9));
+    command.add_option("--logits", options.logits, "Write float32 [tokens, vocabulary]")
+        ->type_name("OUT.npy");
+    add_inference_options(command, options.inference, start_backend_);
+  }
+
+  void add_tokenize() {
+    auto [command, options] = add_command("tokenize", "Print a text's token ids", run_tokenize);
+    add_model_option(command, options.model);
+    command.add_option("-f,--file", options.file, "UTF-8 text")->required();
+  }
+
+  void add_matmul() {
+    auto [command, options] = add_command("matmul", "Compute W @ X; exactly, for integers", run_matmul);
+    command.add_option("W", options.w, "A matrix, as .npy")->required();
+    command.add_option("X", options.x, "A vector or a matrix, as .npy")->required();
+    command.add_option("-o,--output", options.output, "Where the result goes")->type_name("Y.npy");
+    auto* explain =
+        command.add_flag("--explain", options.explain, "Show a small product's terms, frames and counters");
+    add_preset_option(command, options.precision);
+    add_units_option(command, "--units", options.precision.head_units, "floats");
+    add_run_options(command, options.run, start_backend_);
+    explain->excludes("--dry-run");
+  }
+
+  CLI::App app_{"Transformer inference with an Ethernet switch as the adder.", "wiremul"};
+  BackendFactory start_backend_;
+  bool json_ = false;
+  bool verbose_ = false;
+  std::function<void(Report&)> action_;
+};
+
+void handle_signals() {
+  // Without SA_RESTART, so that a read from a silent pipe gives up too.
+  struct sigaction action {};
+  action.sa_handler = [](int) { interrupt_requested = true; };
+  for (const int number : {SIGINT, SIGTERM}) ::sigaction(number, &action, nullptr);
+  // A closed pipe then fails a write, and the pipeline is taken down in order.
+  std::signal(SIGPIPE, SIG_IGN);
+}
+
+}  // namespace
+
+int run_command_line(int argc, char** argv, BackendFactory start_backend) {
+  try {
+    handle_signals();
+    spdlog::set_default_logger(spdlog::stderr_color_mt("wiremul"));
+    spdlog::set_pattern("wiremul: %^%l%$: %v");
+    CommandLine(start_backend).run(argc, argv);
+    return 0;
+  } catch (const std::exception& error) {
+    // Ctrl-C reaches the workers too and cuts system calls short, so other errors then are only its effects.
+    spdlog::error("{}", interrupt_requested ? "interrupted" : error.what());
+    return !interrupt_requested && dynamic_cast<const InputError*>(&error) != nullptr ? 2 : 1;
+  }
+}
+
+}  // namespace wiremul

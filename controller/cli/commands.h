@@ -1,0 +1,45 @@
+// A command is an options struct and a function here, a file of its own, and its flags in command_line.cpp.
+// It checks all its input before it starts the network, and throws InputError or RunError.
+#pragma once
+
+#include "controller/cli/options.h"
+#include "controller/cli/report.h"
+
+namespace wiremul {
+
+struct GenerateOptions {
+  InferenceOptions inference;
+  std::string prompt;
+  uint32_t tokens = 20;
+  std::optional<double> temperature;
+  uint32_t top_k = 0;
+  double top_p = 1;
+  std::optional<uint64_t> seed;
+};
+void run_generate(const GenerateOptions& options, Report& report);
+
+struct PerplexityOptions {
+  InferenceOptions inference;
+  std::filesystem::path file;
+  std::optional<uint32_t> max_tokens;
+  std::optional<std::filesystem::path> logits;
+};
+void run_perplexity(const PerplexityOptions& options, Report& report);
+
+struct TokenizeOptions {
+  std::string model;
+  std::filesystem::path file;
+};
+void run_tokenize(const TokenizeOptions& options, Report& report);
+
+struct MatmulOptions {
+  std::filesystem::path w;
+  std::filesystem::path x;
+  std::optional<std::filesystem::path> output;
+  bool explain = false;
+  PrecisionOptions precision;
+  RunOptions run;
+};
+void run_matmul(const MatmulOptions& options, Report& report);
+
+}  // namespace wiremul

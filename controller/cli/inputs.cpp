@@ -1,0 +1,43 @@
+#include "controller/cli/inputs.h"
+
+#include <spdlog/spdlog.h>
+
+#include <optional>
+
+#include "controller/cli/progress.h"
+#include "controller/tokenizer/utf8.h"
+#include "shared/base/files.h"
+
+namespace wiremul {
+
+std::filesystem::path fetch_model(const std::string& name, ModelFiles needed) {
+  std::optional<Progress> progress;
+  std::string file;
+  bool waited = false;
+  return resolve_model(name, needed, [&](const DownloadProgress& download) {
+    const auto done = static_cast<double>(download.done);
+    if (download.waiting) {
+      if (!std::exchange(waited, true)) spdlog::info("waiting for another download of {}", download.file);
+    } else if (progress && download.file == file) {
+      progress->reach(done);
+    } else if (download.total > 0) {
+      file = download.file;
+      progress.emplace("downloading " + file, static_cast<double>(download.total), done);
+    }
+  });
+}
+
+std::string read_text(const std::filesystem::path& path) {
+  constexpr size_t kMostBytes = size_t{256} << 20;
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  std::string text = read_file(path, kMostBytes);
+  require_utf8(text, path.string());
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  if (text.find("\r\n") != std::string::npos) {
+    spdlog::warn("{} has CRLF line ends, and each CR is tokenized as text; dos2unix removes them",
+                 path.string());
+  }
+  return text;
+}
+
+}  // namespace wiremul

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "controller/hub/hub.h"
+
+namespace wiremul {
+
+// resolve_model, showing the progress of a download.
+std::filesystem::path fetch_model(const std::string& name, ModelFiles needed);
+
+// A UTF-8 file's text. A byte order mark is not part of it; line ends stay as they are.
+std::string read_text(const std::filesystem::path& path);
+
+}  // namespace wiremul

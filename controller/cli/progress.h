@@ -1,0 +1,42 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+namespace wiremul {
+
+class Stopwatch {
+ public:
+  double seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+// Share done and time left, on stderr. A terminal gets one line, redrawn and finally erased.
+// A log gets a line after two seconds and then every ten, so short work prints nothing.
+class Progress {
+ public:
+  // `done` was done before, and says nothing about the rate.
+  Progress(std::string task, double total, double done = 0);
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  void reach(double done);
+  void advance(double amount) { reach(done_ + amount); }
+
+ private:
+  std::string task_;
+  double total_;
+  double done_;
+  double done_before_;
+  bool terminal_;
+  double next_report_;
+  bool drawn_ = false;
+  Stopwatch stopwatch_;
+};
+
+}  // namespace wiremul

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace wiremul {
+
+// All that a command prints: its result on stdout, as text or as one JSON object, and a summary on stderr.
+class Report {
+ public:
+  using Value = std::variant<bool, uint64_t, double, std::string, std::vector<int32_t>, std::vector<uint64_t>,
+                             std::vector<double>>;
+
+  explicit Report(bool json) : json_(json) {}
+
+  bool json() const { return json_; }
+  // Prints at once, unless the result is JSON. A closed pipe is a RunError.
+  void print(std::string_view text) const;
+  // A field of the JSON object.
+  void set(const std::string& key, Value value) { fields_.emplace_back(key, std::move(value)); }
+  // A line of the summary.
+  void summarise(std::string_view label, std::string_view text);
+  // Prints the object and the summary, once the command has succeeded.
+  void finish() const;
+
+ private:
+  bool json_;
+  std::vector<std::pair<std::string, Value>> fields_;
+  std::string summary_;
+};
+
+void print_to_stderr(std::string_view text);
+
+// Three significant digits and a prefix: "121 M", or "11.3 GB" with the unit "B".
+std::string format_count(double count, std::string_view unit = "");
+// Such as "13 ms", "8.5 s", "12 min" or "3.1 h".
+std::string format_seconds(double seconds);
+
+}  // namespace wiremul
