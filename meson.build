@@ -39,6 +39,10 @@ subdir('rx_counter')
 subdir('soft_switch')
 subdir('controller')
 
+if import('fs').exists('controller/launch/network.cpp')
+  executable('wiremul', 'controller/cli/main.cpp', dependencies: [cli, launch])
+endif
+
 if get_option('tests')
   subdir('tests')
 endif

@@ -24,6 +24,8 @@ void Report::print(std::string_view text) const {
   if (!json_) print_to_stdout(text);
 }
 
+void Report::set(const std::string& key, Value value) { fields_.emplace_back(key, std::move(value)); }
+
 void Report::summarise(std::string_view label, std::string_view text) {
   summary_ += fmt::format("{:<12}{}\n", label, text);
 }

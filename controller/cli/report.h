@@ -20,7 +20,7 @@ class Report {
   // Prints at once, unless the result is JSON. A closed pipe is a RunError.
   void print(std::string_view text) const;
   // A field of the JSON object.
-  void set(const std::string& key, Value value) { fields_.emplace_back(key, std::move(value)); }
+  void set(const std::string& key, Value value);
   // A line of the summary.
   void summarise(std::string_view label, std::string_view text);
   // Prints the object and the summary, once the command has succeeded.

@@ -30,7 +30,10 @@ void HostReference::run(const Job& job, std::span<int64_t> results) {
     throw_if_interrupted();
     for (const Addend& addend : sum.addends) {
       former.start(addend, {.outputs = sum.outputs, .rows = sum.rows.empty() ? nullptr : sum.rows.data()});
-      while (const TermTile* tile = former.next()) add_tile(*tile, results.data());
+      while (const TermTile* tile = former.next()) {
+        add_tile(*tile, results.data());
+        if (observer_) observer_(*tile);
+      }
     }
     results = results.subspan(sum.outputs);
   }
