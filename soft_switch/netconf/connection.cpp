@@ -1,6 +1,7 @@
 #include "soft_switch/netconf/connection.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -10,12 +11,6 @@
 #include "shared/base/error.h"
 
 namespace wiremul {
-namespace {
-
-constexpr int kNoTimeout = -1;
-constexpr int kFarewellMilliseconds = 1000;
-
-}  // namespace
 
 ServerConnection::ServerConnection(ssh_bind bind, FileDescriptor socket,
                                    std::span<const SshKey> authorized_keys, JunosDevice& device,
@@ -40,6 +35,7 @@ ServerConnection::ServerConnection(ssh_bind bind, FileDescriptor socket,
   channel_callbacks_.channel_subsystem_request_function = start_subsystem;
   ssh_set_server_callbacks(ssh_.get(), &server_callbacks_);
   ssh_set_auth_methods(ssh_.get(), SSH_AUTH_METHOD_PUBLICKEY);
+  ssh_set_blocking(ssh_.get(), 0);
   thread_ = std::jthread([this] { run(); });
 }
 
@@ -53,21 +49,35 @@ void ServerConnection::run() {
     farewell = error.what();
   }
   if (channel_ != nullptr) ssh_channel_close(channel_);
-  ssh_blocking_flush(ssh_.get(), kFarewellMilliseconds);
+  flush();
+  if (event_) ssh_event_remove_session(event_.get(), ssh_.get());
   ssh_session_set_disconnect_message(ssh_.get(), farewell.c_str());
   ssh_disconnect(ssh_.get());
   finished_ = true;
   hang_up();
 }
 
-bool ServerConnection::open_subsystem() {
-  if (ssh_handle_key_exchange(ssh_.get()) != SSH_OK) return false;
-  const Handle<ssh_event_struct, ssh_event_free> event(ssh_event_new());
-  if (!event || ssh_event_add_session(event.get(), ssh_.get()) != SSH_OK) return false;
-  while (!subsystem_started_ && ssh_is_connected(ssh_.get()) != 0) {
-    if (ssh_event_dopoll(event.get(), kNoTimeout) == SSH_ERROR) break;
+bool ServerConnection::has_output() const {
+  return (ssh_get_poll_flags(ssh_.get()) & SSH_WRITE_PENDING) != 0;
+}
+
+// After a failed write, libssh's own waits go on for a socket that it has closed. So the waiting is done
+// here.
+bool ServerConnection::exchange_packets() {
+  if (!event_ || ssh_is_connected(ssh_.get()) == 0 || (ssh_get_status(ssh_.get()) & SSH_CLOSED_ERROR) != 0) {
+    return false;
   }
-  ssh_event_remove_session(event.get(), ssh_.get());
+  pollfd socket{.fd = socket_.get(), .events = static_cast<short>(has_output() ? POLLIN | POLLOUT : POLLIN)};
+  return poll(&socket, 1, -1) > 0 && (socket.revents & (POLLHUP | POLLERR)) == 0 &&
+         ssh_event_dopoll(event_.get(), 0) != SSH_ERROR;
+}
+
+bool ServerConnection::open_subsystem() {
+  int key_exchange = ssh_handle_key_exchange(ssh_.get());
+  event_.reset(ssh_event_new());
+  if (ssh_event_add_session(event_.get(), ssh_.get()) != SSH_OK) return false;
+  while (key_exchange == SSH_AGAIN && exchange_packets()) key_exchange = ssh_handle_key_exchange(ssh_.get());
+  while (key_exchange == SSH_OK && !subsystem_started_ && exchange_packets()) continue;
   return subsystem_started_;
 }
 
@@ -86,10 +96,10 @@ std::optional<std::string> ServerConnection::receive() {
   std::array<char, 64 << 10> buffer;
   while (true) {
     if (auto message = reader_.next()) return message;
-    const int size = ssh_channel_read_timeout(channel_, buffer.data(), buffer.size(), 0, kNoTimeout);
+    const int size = ssh_channel_read_timeout(channel_, buffer.data(), buffer.size(), 0, 0);
     if (size > 0) {
       reader_.feed({buffer.data(), static_cast<size_t>(size)});
-    } else if (size == SSH_ERROR || ssh_channel_is_eof(channel_) != 0 || ssh_is_connected(ssh_.get()) == 0) {
+    } else if (size == SSH_ERROR || ssh_channel_is_eof(channel_) != 0 || !exchange_packets()) {
       return std::nullopt;
     }
   }
@@ -99,8 +109,15 @@ bool ServerConnection::send(std::string_view message) {
   const std::string framed = frame_message(message);
   for (std::string_view rest = framed; !rest.empty();) {
     const int size = ssh_channel_write(channel_, rest.data(), rest.size());
-    if (size < 0 || ssh_is_connected(ssh_.get()) == 0) return false;
+    if (size < 0 || (size == 0 && !exchange_packets())) return false;
     rest.remove_prefix(size);
+  }
+  return flush();
+}
+
+bool ServerConnection::flush() {
+  while (has_output()) {
+    if (!exchange_packets()) return false;
   }
   return true;
 }

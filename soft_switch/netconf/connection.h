@@ -33,10 +33,14 @@ class ServerConnection {
 
  private:
   void run();
+  bool has_output() const;
+  // Waits until the socket is ready, and lets libssh use it. False once the connection has ended.
+  bool exchange_packets();
   bool open_subsystem();
   void converse();
   std::optional<std::string> receive();
   bool send(std::string_view message);
+  bool flush();
 
   static int check_key(ssh_session, const char* user, ssh_key key, char signature_state, void* self);
   static ssh_channel open_channel(ssh_session session, void* self);
@@ -50,6 +54,7 @@ class ServerConnection {
   ssh_server_callbacks_struct server_callbacks_{};
   ssh_channel_callbacks_struct channel_callbacks_{};
   Handle<ssh_session_struct, ssh_free> ssh_;
+  Handle<ssh_event_struct, ssh_event_free> event_;
   ssh_channel channel_ = nullptr;  // Freed with ssh_.
   bool authenticated_ = false;
   bool subsystem_started_ = false;

@@ -91,7 +91,7 @@ class NetconfServer::Listener {
   };
 
   void run(const std::stop_token& stop) {
-    // Signals are for the program's own threads; libssh takes an interrupted wait for a broken connection.
+    // Signals are for the program's own threads; here an interrupted wait would end a connection.
     sigset_t signals;
     sigfillset(&signals);
     pthread_sigmask(SIG_BLOCK, &signals, nullptr);
