@@ -82,8 +82,7 @@ std::optional<CachedModel> find_cached(const std::string& repository, const std:
 
 std::string list_choices(const std::string& repository, const std::vector<GgufChoice>& choices) {
   std::string list;
-  for (const GgufChoice& choice : choices)
-    list += fmt::format("\n  {}:{}", repository, escape_url_path(choice.name));
+  for (const GgufChoice& choice : choices) list += fmt::format("\n  {}:{}", repository, choice.name);
   return list;
 }
 

@@ -92,6 +92,7 @@ std::vector<GgufChoice> gguf_choices(const std::vector<std::string>& files) {
     const std::string lower = folded(file);
     // An mmproj file is a vision encoder that goes with a model.
     if (!lower.ends_with(kGgufExtension) || lower.find("mmproj") != lower.npos) continue;
+    if (std::ranges::any_of(file, [](unsigned char c) { return std::iscntrl(c) != 0; })) continue;
     std::string name = file.substr(0, file.size() - kGgufExtension.size());
     const size_t count = take_split_count(name);
     sets[{name, count}].push_back(file);
