@@ -53,27 +53,16 @@ std::string unspell(std::string_view token) {
   return bytes;
 }
 
-Bpe::Bpe(const TokenizerSpec& spec) : ignore_merges_(spec.ignore_merges) {
-  for (const std::string& token : spec.vocabulary)
-    spellings_.insert(spellings_.end(), token.begin(), token.end());
-  ids_.reserve(spec.vocabulary.size());
-  const char* next = spellings_.data();
-  for (int32_t id = 0; id < std::ssize(spec.vocabulary); ++id) {
-    const std::string_view spelling(next, spec.vocabulary[id].size());
-    next += spelling.size();
-    if (!spelling.empty() && !ids_.emplace(spelling, id).second) {
-      throw InputError("the vocabulary has '{}' twice; download the model again", spelling);
-    }
-  }
-
+Bpe::Bpe(Vocabulary vocabulary, std::span<const std::string> merges, bool ignore_merges)
+    : ignore_merges_(ignore_merges), vocabulary_(std::move(vocabulary)) {
   for (int byte = 0; byte < 256; ++byte) {
     byte_tokens_[byte] = find_token(spell(std::string(1, static_cast<char>(byte))));
   }
 
   std::string joined;
-  merges_.reserve(spec.merges.size());
-  for (int32_t rank = 0; rank < std::ssize(spec.merges); ++rank) {
-    const std::string_view merge = spec.merges[rank];
+  merges_.reserve(merges.size());
+  for (int32_t rank = 0; rank < std::ssize(merges); ++rank) {
+    const std::string_view merge = merges[rank];
     const size_t space = merge.find(' ');
     const std::string_view left = merge.substr(0, space);
     const std::string_view right = space == std::string_view::npos ? "" : merge.substr(space + 1);
@@ -86,8 +75,7 @@ Bpe::Bpe(const TokenizerSpec& spec) : ignore_merges_(spec.ignore_merges) {
 }
 
 int32_t Bpe::find_token(std::string_view spelling) const {
-  const auto found = ids_.find(spelling);
-  return found == ids_.end() ? kNone : found->second;
+  return vocabulary_.find(spelling).value_or(kNone);
 }
 
 const Bpe::Merge* Bpe::find_merge(const std::vector<Symbol>& symbols, int32_t left) const {

@@ -2,12 +2,13 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
 
-#include "controller/tokenizer/spec.h"
+#include "controller/tokenizer/vocabulary.h"
 
 namespace wiremul {
 
@@ -36,7 +37,9 @@ class Bpe {
     std::vector<Candidate> candidates;
   };
 
-  explicit Bpe(const TokenizerSpec& spec);
+  Bpe(Vocabulary vocabulary, std::span<const std::string> merges, bool ignore_merges);
+
+  const Vocabulary& vocabulary() const { return vocabulary_; }
 
   void append_tokens(std::string_view word, std::vector<int32_t>& tokens, Scratch& scratch) const;
 
@@ -53,8 +56,7 @@ class Bpe {
   void merge_symbols(Scratch& scratch) const;
 
   bool ignore_merges_;
-  std::vector<char> spellings_;  // What the keys of ids_ point into.
-  std::unordered_map<std::string_view, int32_t> ids_;
+  Vocabulary vocabulary_;
   std::unordered_map<uint64_t, Merge> merges_;
   std::array<int32_t, 256> byte_tokens_{};
 };

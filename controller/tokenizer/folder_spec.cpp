@@ -23,9 +23,9 @@ bool has_class(const json& config, std::string_view prefix) {
   return name.is_string() && name.get<std::string>().starts_with(prefix);
 }
 
-json read_merges(const fs::path& path) {
+std::vector<std::string> read_merges(const fs::path& path) {
   std::istringstream lines(read_file(path, kJsonByteLimit));
-  json merges = json::array();
+  std::vector<std::string> merges;
   for (std::string line; std::getline(lines, line);) {
     if (line.ends_with('\r')) line.pop_back();
     if (line.starts_with("\uFEFF")) line.erase(0, 3);
@@ -36,7 +36,7 @@ json read_merges(const fs::path& path) {
 
 // The tokenizer.json that vocab.json and merges.txt stand for. They do not say how to split text, so they
 // are enough only for GPT-2's tokenizer.
-json document_from_vocabulary(const fs::path& folder, const json& config) {
+TokenizerDocument document_from_vocabulary(const fs::path& folder, const json& config) {
   if (fs::exists(folder / "tokenizer.model")) {
     throw InputError(
         "{} has a SentencePiece tokenizer, which is not supported; use a model with byte-level BPE",
@@ -52,9 +52,13 @@ json document_from_vocabulary(const fs::path& folder, const json& config) {
     throw InputError("the tokenizer '{}' is not supported from vocab.json alone; add its tokenizer.json",
                      kind);
   }
-  json document = {{"pre_tokenizer", {{"type", "ByteLevel"}}}};
-  document["model"]["vocab"] = read_json_file(folder / "vocab.json");
-  document["model"]["merges"] = read_merges(folder / "merges.txt");
+  TokenizerDocument document{
+      .settings =
+          json::parse(R"({"pre_tokenizer": {"type": "ByteLevel"}, "model": {"vocab": {}, "merges": []}})"),
+      .merges = read_merges(folder / "merges.txt")};
+  const json vocabulary = read_json_file(folder / "vocab.json");
+  for (const auto& [token, id] : vocabulary.get_ref<const json::object_t&>())
+    document.vocabulary.add(token, checked_token_id(id));
   return document;
 }
 
@@ -110,13 +114,13 @@ std::vector<int64_t> read_end_tokens(const fs::path& folder, JsonSpecReader& rea
 
 TokenizerSpec spec_from_folder(const fs::path& folder) try {
   json config = read_tokenizer_config(folder);
-  const bool is_legacy = !fs::exists(folder / "tokenizer.json");
-  const json document =
-      is_legacy ? document_from_vocabulary(folder, config) : read_json_file(folder / "tokenizer.json");
+  const fs::path file = folder / "tokenizer.json";
+  const bool is_legacy = !fs::exists(file);
   if (is_legacy) {
     for (const char* role : {"bos_token", "eos_token", "unk_token"}) config.emplace(role, "<|endoftext|>");
   }
-  JsonSpecReader reader(document);
+  JsonSpecReader reader(is_legacy ? document_from_vocabulary(folder, config)
+                                  : parse_tokenizer_document(read_file(file, kJsonByteLimit), file.string()));
   add_configured_tokens(reader, config);
 
   // Only in these two cases does transformers let add_bos_token overrule the post-processor.

@@ -8,7 +8,7 @@
 namespace wiremul {
 namespace {
 
-enum GgufTokenType : int64_t { kControlToken = 3, kUserDefinedToken = 4, kUnusedToken = 5 };
+enum GgufTokenType : int64_t { kNormalToken = 1, kControlToken = 3, kUserDefinedToken = 4, kUnusedToken = 5 };
 
 // A GGUF file has room for few end tokens, so the others are known by name, as llama.cpp knows them.
 constexpr std::array<std::string_view, 7> kEndTokenNames{
@@ -63,18 +63,18 @@ std::string_view family_name(const Checkpoint& checkpoint) {
 void read_gguf_tokens(const Checkpoint& checkpoint, TokenizerSpec& spec) {
   const auto& tokens = required_metadata<std::vector<std::string>>(checkpoint, "tokenizer.ggml.tokens");
   const auto* types = find_metadata<std::vector<int64_t>>(checkpoint, "tokenizer.ggml.token_type");
-  if (std::ssize(tokens) > kMaxVocabulary) {
-    throw InputError("the vocabulary is over the limit of {} tokens", kMaxVocabulary);
-  }
   if (types != nullptr && types->size() != tokens.size()) {
     throw InputError("{} has {} tokens but {} token types; convert the model again", checkpoint.path.string(),
                      tokens.size(), types->size());
   }
-  spec.vocabulary = tokens;
-  for (int32_t id = 0; types != nullptr && id < std::ssize(tokens); ++id) {
-    const int64_t type = (*types)[id];
-    if (type == kControlToken || type == kUserDefinedToken) spec.added_tokens.push_back({tokens[id], id});
-    if (type == kUnusedToken) spec.vocabulary[id].clear();
+  for (int32_t id = 0; id < std::ssize(tokens); ++id) {
+    const int64_t type = types == nullptr ? kNormalToken : (*types)[id];
+    // Converters write added tokens as plain text, which may coincide with another token's spelling.
+    const bool is_added = type == kControlToken || type == kUserDefinedToken;
+    const bool is_left_out = type == kUnusedToken || (is_added && spec.vocabulary.find(tokens[id]));
+    spec.vocabulary.add(is_left_out ? "" : tokens[id], id);
+    if (is_added) spec.added_tokens.push_back({tokens[id], id});
+
     if (type == kControlToken && std::ranges::count(kEndTokenNames, tokens[id]) != 0)
       spec.end_tokens.push_back(id);
   }

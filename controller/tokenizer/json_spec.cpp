@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "controller/checkpoint/json_file.h"
 #include "controller/tokenizer/bpe.h"
 #include "shared/base/error.h"
 
@@ -48,26 +47,13 @@ void check_model(const json& model) {
     refuse_option(model, option);
 }
 
-void read_vocabulary(const json& model, TokenizerSpec& spec) {
-  for (const auto& [token, number] : model.at("vocab").get_ref<const json::object_t&>()) {
-    const size_t id = checked_token_id(number);
-    if (id >= spec.vocabulary.size()) spec.vocabulary.resize(id + 1);
-    if (!spec.vocabulary[id].empty())
-      throw InputError("two tokens have the id {}; download the model again", id);
-    spec.vocabulary[id] = token;
+void check_vocabulary(const json& model, const Vocabulary& vocabulary) {
+  if (!model.at("vocab").is_object() || !model.at("merges").is_array()) {
+    throw InputError("the tokenizer's vocab or merges are malformed; download the model again");
   }
-  spec.merges.reserve(model.at("merges").size());
-  for (const json& merge : model.at("merges").get_ref<const json::array_t&>()) {
-    spec.merges.push_back(merge.is_string()
-                              ? merge.get<std::string>()
-                              : merge.at(0).get<std::string>() + ' ' + merge.at(1).get<std::string>());
-  }
-  spec.ignore_merges = model.value("ignore_merges", false);
-
   // With a token for every byte, nothing is ever unknown.
   for (int byte = 0; byte < 256; ++byte) {
-    if (!model["vocab"].contains(spell(std::string(1, static_cast<char>(byte)))))
-      refuse_option(model, "unk_token");
+    if (!vocabulary.find(spell(std::string(1, static_cast<char>(byte))))) refuse_option(model, "unk_token");
   }
 }
 
@@ -143,14 +129,6 @@ const json& json_member(const json& object, std::string_view key) {
   return found == object.end() ? null : *found;
 }
 
-int32_t checked_token_id(const json& id) {
-  if (!id.is_number_integer() || id.get<uint64_t>() >= uint64_t{kMaxVocabulary}) {
-    throw InputError("token id {:.40} is not a whole number below {}; download the model again", id.dump(),
-                     kMaxVocabulary);
-  }
-  return id.get<int32_t>();
-}
-
 void refuse_option(const json& object, std::string_view option) {
   const json& value = json_member(object, option);
   const bool off = value.is_null() || value == false || value == 0 ||
@@ -158,7 +136,10 @@ void refuse_option(const json& object, std::string_view option) {
   if (!off) refuse_part("tokenizer option", option);
 }
 
-JsonSpecReader::JsonSpecReader(const json& document) {
+JsonSpecReader::JsonSpecReader(TokenizerDocument parsed)
+    : spec_{std::move(parsed.vocabulary), std::move(parsed.merges)},
+      next_id_(static_cast<int64_t>(spec_.vocabulary.count())) {
+  const json& document = parsed.settings;
   const json& model = document.at("model");
   check_model(model);
   for (const json* step : steps_of(document, "normalizer", "normalizers")) {
@@ -170,9 +151,8 @@ JsonSpecReader::JsonSpecReader(const json& document) {
   for (const json* step : steps_of(document, "decoder", "decoders")) {
     if (type_of(*step) != "ByteLevel") refuse_part("decoder", type_of(*step));
   }
-  read_vocabulary(model, spec_);
-  vocabulary_ = &model["vocab"];
-  next_id_ = std::ssize(*vocabulary_);
+  check_vocabulary(model, spec_.vocabulary);
+  spec_.ignore_merges = model.value("ignore_merges", false);
   for (const json& token : json_member(document, "added_tokens"))
     add_token(token, checked_token_id(token.at("id")));
 }
@@ -182,7 +162,7 @@ int32_t JsonSpecReader::add_token(const json& token) {
   const auto text = token.at("content").get<std::string>();
   const auto [entry, is_new] = added_index_.emplace(text, spec_.added_tokens.size());
   if (is_new) {
-    const int32_t id = checked_token_id(vocabulary_->value(text, json(next_id_)));
+    const int32_t id = checked_token_id(spec_.vocabulary.find(text).value_or(next_id_));
     next_id_ = std::max<int64_t>(next_id_, id + 1);
     spec_.added_tokens.push_back({text, id});
   }
@@ -206,7 +186,7 @@ std::optional<int32_t> JsonSpecReader::added_id(const std::string& text) const {
 }
 
 TokenizerSpec spec_from_json(std::string_view text) try {
-  return std::move(JsonSpecReader(parse_json(text, "tokenizer.json")).spec());
+  return std::move(JsonSpecReader(parse_tokenizer_document(text, "tokenizer.json")).spec());
 } catch (const json::exception& error) {
   throw InputError("tokenizer.json is malformed ({}); download the model again", error.what());
 }

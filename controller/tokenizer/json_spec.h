@@ -2,11 +2,11 @@
 
 #include <cstdint>
 #include <map>
-#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "controller/tokenizer/document.h"
 #include "controller/tokenizer/spec.h"
 
 namespace wiremul {
@@ -14,17 +14,14 @@ namespace wiremul {
 // The member `key`, or null if `object` has none.
 const nlohmann::json& json_member(const nlohmann::json& object, std::string_view key);
 
-// An InputError unless `id` is a whole number within the limit.
-int32_t checked_token_id(const nlohmann::json& id);
-
 // An InputError that names `option` if `object` turns it on.
 void refuse_option(const nlohmann::json& object, std::string_view option);
 
-// Reads the document of a tokenizer.json, which must outlive it. A value of the wrong type throws
+// Interprets a tokenizer.json. A value of the wrong type throws
 // nlohmann::json::exception, for the caller to name the file.
 class JsonSpecReader {
  public:
-  explicit JsonSpecReader(const nlohmann::json& document);
+  explicit JsonSpecReader(TokenizerDocument parsed);
 
   // `token` is an object with its `content` and options. It gets the id that `tokenizers` would give it.
   int32_t add_token(const nlohmann::json& token);
@@ -36,7 +33,7 @@ class JsonSpecReader {
 
  private:
   TokenizerSpec spec_;
-  const nlohmann::json* vocabulary_ = nullptr;
+
   std::map<std::string, size_t> added_index_;
   int64_t next_id_ = 0;
 };

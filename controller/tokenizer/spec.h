@@ -7,13 +7,11 @@
 #include <vector>
 
 #include "controller/tokenizer/splitter.h"
+#include "controller/tokenizer/vocabulary.h"
 
 namespace wiremul {
 
 struct Checkpoint;
-
-// The largest published vocabularies have about 2^18 tokens.
-inline constexpr int64_t kMaxVocabulary = 1 << 21;
 
 // Text that is one token wherever it occurs, such as <|endoftext|>.
 struct AddedToken {
@@ -24,9 +22,9 @@ struct AddedToken {
 
 // What a model's files say about its tokenizer, whatever their format. Tokenizer checks that it is coherent.
 struct TokenizerSpec {
-  std::vector<std::string> vocabulary;  // By id, in the byte-level alphabet. Empty where there is no token.
-  std::vector<std::string> merges;      // "left right", best first.
-  bool ignore_merges = false;           // A word that is in the vocabulary is taken whole.
+  Vocabulary vocabulary;
+  std::vector<std::string> merges;  // "left right", best first.
+  bool ignore_merges = false;       // A word that is in the vocabulary is taken whole.
   bool nfc = false;
   std::vector<SplitRule> split_rules;  // Each cuts the pieces that the one before it made.
   std::vector<AddedToken> added_tokens;

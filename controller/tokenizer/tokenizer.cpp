@@ -20,14 +20,14 @@ constexpr size_t kMaxEncodedBytes = size_t{512} << 20;
 }  // namespace
 
 struct Tokenizer::Tables {
-  explicit Tables(const TokenizerSpec& spec)
+  explicit Tables(TokenizerSpec spec)
       : nfc(spec.nfc),
         raw_tokens(spec, false),
         normalized_tokens(spec, true),
         splitter(spec.split_rules),
-        bpe(spec) {
-    bytes.reserve(spec.vocabulary.size() + spec.added_tokens.size());
-    for (const std::string& token : spec.vocabulary) bytes.push_back(unspell(token));
+        bpe(std::move(spec.vocabulary), spec.merges, spec.ignore_merges) {
+    bytes.reserve(bpe.vocabulary().by_id().size() + spec.added_tokens.size());
+    for (const std::string& token : bpe.vocabulary().by_id()) bytes.push_back(unspell(token));
     for (const AddedToken& token : spec.added_tokens) {
       bytes.resize(std::max<size_t>(bytes.size(), token.id + 1));
       bytes[token.id] = token.text;
@@ -61,7 +61,7 @@ struct Tokenizer::Tables {
   std::vector<int32_t> end_tokens;
 };
 
-Tokenizer::Tokenizer(const TokenizerSpec& spec) : tables_(std::make_shared<Tables>(spec)) {}
+Tokenizer::Tokenizer(TokenizerSpec spec) : tables_(std::make_shared<Tables>(std::move(spec))) {}
 
 std::vector<int32_t> Tokenizer::encode(std::string_view text) const {
   if (text.size() > kMaxEncodedBytes) {

@@ -15,7 +15,7 @@ struct TokenizerSpec;
 // Byte-level BPE that gives the ids of Hugging Face's `tokenizers`. Immutable, so threads may share one.
 class Tokenizer {
  public:
-  explicit Tokenizer(const TokenizerSpec& spec);
+  explicit Tokenizer(TokenizerSpec spec);
 
   // As tokenizer(text) in transformers: special tokens in the text are recognised, and BOS is added if the
   // model asks for it. Invalid UTF-8 is an InputError.

@@ -98,11 +98,21 @@ TEST(Tokenizer, RefusesByName) {
       {R"({"model": {"vocab": {"a": 4000000000}}})", "id 4000000000"},
       {R"({"model": {"vocab": []}})", "malformed"},
       {R"({"model": null})", "malformed"},
+      {R"({"model": {"merges": [["a", ["b"]]]}})", "instead of text"},
+      {R"({"model": {"vocab": {"a": {}}}})", "id {}"},
   };
   for (const auto& refused : cases) {
     EXPECT_THAT([&] { small_tokenizer(refused.first); },
                 ThrowsMessage<InputError>(HasSubstr(refused.second)));
   }
+}
+
+TEST(Tokenizer, RefusesTruncatedAndDeeplyNestedJson) {
+  const std::string whole = small_json();
+  for (size_t length = 0; length < whole.size(); ++length)
+    EXPECT_THROW(parse_tokenizer(whole.substr(0, length)), InputError);
+  EXPECT_THAT([] { parse_tokenizer(std::string(100000, '[')); },
+              ThrowsMessage<InputError>(HasSubstr("deep")));
 }
 
 TEST(Tokenizer, TakesEndTokensFromTheMostSpecificFile) {
