@@ -4,15 +4,14 @@ import hashlib
 import json
 import os
 import signal
-import subprocess
 import time
 from pathlib import Path
 
 import pytest
+from conftest import BUILD, Program
 from huggingface_hub import scan_cache_dir, snapshot_download
 from mock_hub import REPOSITORY, MockHub
 
-BUILD = Path(os.environ.get("WIREMUL_BUILD", Path(__file__).parents[2] / "build"))
 SIZE = 400_000
 TOKENIZER = {"pre_tokenizer": {"type": "ByteLevel"}, "model": {"vocab": {"a": 0, "b": 1}, "merges": []}}
 FILES = {
@@ -27,7 +26,8 @@ FILES = {
 class User:
     """Runs commands with a cache of their own and none of the caller's hub settings."""
 
-    def __init__(self, hub, home):
+    def __init__(self, wiremul, hub, home):
+        self.wiremul = wiremul
         self.home = home
         self.cache = home / ".cache/huggingface/hub"
         self.partial = (
@@ -38,10 +38,10 @@ class User:
         (home / "text").write_text("ba")
 
     def start(self, model=REPOSITORY, weights=False, **environment):
-        tokenize = [BUILD / "wiremul", "tokenize", "--model", model, "--file", "text", "--json"]
-        command = [BUILD / "tests/tools/resolve_model", model] if weights else tokenize
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        return subprocess.Popen(command, cwd=self.home, env=self.environment | environment, **pipes)
+        options = {"cwd": self.home, "env": self.environment | environment}
+        if weights:
+            return Program(BUILD / "tests/tools/resolve_model").start(model, **options)
+        return self.wiremul.start("tokenize", "--model", model, "--file", "text", "--json", **options)
 
     def finish(self, process, status=0):
         output, self.errors = process.communicate(timeout=60)
@@ -79,8 +79,8 @@ def hub():
 
 
 @pytest.fixture
-def user(hub, tmp_path):
-    return User(hub, tmp_path)
+def user(wiremul, hub, tmp_path):
+    return User(wiremul, hub, tmp_path)
 
 
 def test_downloads_only_what_is_needed_and_only_once(hub, user):

@@ -1,10 +1,8 @@
 """`wiremul tokenize` against Hugging Face's tokenizers."""
 
 import json
-import os
 import random
 import shutil
-import subprocess
 import unicodedata
 from pathlib import Path
 
@@ -15,8 +13,6 @@ from huggingface_hub import snapshot_download
 from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalizers, processors, trainers
 from tokenizers import pre_tokenizers as pre
 from transformers import AutoTokenizer
-
-BUILD = Path(os.environ.get("WIREMUL_BUILD", Path(__file__).parents[2] / "build"))
 
 CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 LEAD = r"[^\r\n\p{L}\p{N}]?"
@@ -120,11 +116,10 @@ def save(tokenizer, folder, **config):
 
 
 @pytest.fixture
-def tokenize(tmp_path):
+def tokenize(wiremul, tmp_path):
     def run(model, text):
         (tmp_path / "text").write_bytes(text.encode())
-        command = [BUILD / "wiremul", "tokenize", "--model", model, "--file", tmp_path / "text", "--json"]
-        return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)["tokens"]
+        return wiremul.json("tokenize", "--model", model, "--file", tmp_path / "text")["tokens"]
 
     return run
 
