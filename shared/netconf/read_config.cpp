@@ -22,21 +22,6 @@ constexpr size_t kMaxExpansion = 2'000'000;
 // No frame comes from the broadcast address.
 constexpr MacPrefix kNoSource{Mac{0xffff'ffff'ffff}};
 
-struct IdRange {
-  int first;
-  int last;
-};
-
-std::optional<IdRange> read_id_range(std::string_view word) {
-  const size_t dash = word.find('-');
-  const auto first = read_number(word.substr(0, dash), 1, kHighestVlanId);
-  if (!first) return std::nullopt;
-  if (dash == std::string_view::npos) return IdRange{*first, *first};
-  const auto last = read_number(word.substr(dash + 1), *first, kHighestVlanId);
-  if (!last) return std::nullopt;
-  return IdRange{*first, *last};
-}
-
 // Follows the references between stanzas.
 class Resolver {
  public:
@@ -215,6 +200,16 @@ std::optional<int> read_number(std::string_view word, int lowest, int highest) {
   const auto [stop, error] = std::from_chars(word.data(), end, value);
   if (error != std::errc{} || stop != end || value < lowest || value > highest) return std::nullopt;
   return value;
+}
+
+std::optional<IdRange> read_id_range(std::string_view word) {
+  const size_t dash = word.find('-');
+  const auto first = read_number(word.substr(0, dash), 1, kHighestVlanId);
+  if (!first) return std::nullopt;
+  if (dash == std::string_view::npos) return IdRange{*first, *first};
+  const auto last = read_number(word.substr(dash + 1), *first, kHighestVlanId);
+  if (!last) return std::nullopt;
+  return IdRange{*first, *last};
 }
 
 std::optional<MacPrefix> read_mac_prefix(std::string_view word) {

@@ -31,8 +31,15 @@ struct ConfigReading {
 //   its entries, but matches no frame.
 ConfigReading read_config(std::span<const Words> commands);
 
+struct IdRange {
+  int first;
+  int last;
+};
+
 // A whole decimal number from `lowest` to `highest`.
 std::optional<int> read_number(std::string_view word, int lowest, int highest);
+// VLAN ids: 100, or 100-199.
+std::optional<IdRange> read_id_range(std::string_view word);
 // 02:77:6d:00:00:00/40, or an address alone.
 std::optional<MacPrefix> read_mac_prefix(std::string_view word);
 

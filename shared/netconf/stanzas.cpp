@@ -138,19 +138,27 @@ struct WordOrder {
 
 }  // namespace
 
-Stanzas collect_stanzas(std::span<const Words> commands) {
+std::vector<Words> active_commands(std::span<const Words> commands) {
   std::set<StatementWords, WordOrder> inactive;
   for (const Words& command : commands) {
     if (Rest(command).has_value({"deactivate"})) inactive.insert(StatementWords(command).subspan(1));
   }
-  Stanzas stanzas;
+  std::vector<Words> kept;
   for (const Words& command : commands) {
     if (!Rest(command).has_value({"set"})) continue;
     const StatementWords statement = StatementWords(command).subspan(1);
     // What lies above an inactive part still exists: a VLAN does not go away with its filter.
     size_t active = 0;
     while (active < statement.size() && !inactive.contains(statement.first(active + 1))) ++active;
-    collect_statement(stanzas, Rest(statement.first(active)));
+    kept.emplace_back(command.begin(), command.begin() + 1 + active);
+  }
+  return kept;
+}
+
+Stanzas collect_stanzas(std::span<const Words> commands) {
+  Stanzas stanzas;
+  for (const Words& command : active_commands(commands)) {
+    collect_statement(stanzas, Rest(StatementWords(command).subspan(1)));
   }
   return stanzas;
 }

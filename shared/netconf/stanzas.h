@@ -86,7 +86,10 @@ struct Stanzas {
   std::set<std::string> ingress_analyzers;
 };
 
-// Leaves out whatever a `deactivate` command covers.
+// The `set` commands, without whatever a `deactivate` command covers.
+std::vector<Words> active_commands(std::span<const Words> commands);
+
+// Reads the active commands only.
 Stanzas collect_stanzas(std::span<const Words> commands);
 
 }  // namespace wiremul
