@@ -1,1 +1,21 @@
-junos = declare_dependency(dependencies: [base])
+junos = declare_dependency(
+  link_with: static_library(
+    'junos',
+    'change.cpp',
+    'inheritance.cpp',
+    'login.cpp',
+    'managed_switch.cpp',
+    'netconf_session.cpp',
+    'render.cpp',
+    'replies.cpp',
+    'safety.cpp',
+    'ssh_session.cpp',
+    'statements.cpp',
+    'switch_session.cpp',
+    'tcam.cpp',
+    'terminal.cpp',
+    'transcript.cpp',
+    dependencies: [netconf, pugixml, wire],
+  ),
+  dependencies: [netconf, wire],
+)
