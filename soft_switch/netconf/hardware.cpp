@@ -85,6 +85,11 @@ std::vector<PortStatus> Hardware::ports() {
   return plane_.ports();
 }
 
+SwitchConfig Hardware::installed() {
+  const std::scoped_lock lock(mutex_);
+  return installed_.value_or(SwitchConfig{});
+}
+
 bool Hardware::is_disabled(const std::string& port) {
   const std::scoped_lock lock(mutex_);
   const auto is_it = [&](const SwitchPort& other) { return other.name == port && other.disabled; };

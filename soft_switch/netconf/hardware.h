@@ -32,6 +32,7 @@ class Hardware {
   bool clear_counters(const std::string& filter);
   std::vector<PortStatus> ports();
   bool is_disabled(const std::string& port);
+  SwitchConfig installed();
 
   // Ends every delay, now and later.
   void stop();

@@ -110,6 +110,24 @@ void get_interface_information(RpcCall& call) {
   }
 }
 
+void get_vlan_information(RpcCall& call) {
+  const SwitchConfig config = call.device.hardware.installed();
+  pugi::xml_node information = add_information(call.reply, "l2ng-l2ald-vlan-instance-information", "l2al");
+  std::map<std::string_view, pugi::xml_node> groups;
+  for (const Vlan& vlan : config.vlans) {
+    const pugi::xml_node group = groups[vlan.name] =
+        information.append_child("l2ng-l2ald-vlan-instance-group");
+    add_text(group, "l2ng-l2rtb-vlan-name", vlan.name);
+    add_count(group, "l2ng-l2rtb-vlan-tag", vlan.id);
+  }
+  for (const SwitchPort& port : config.ports) {
+    for (const std::string& vlan : port.vlans) {
+      add_text(groups[vlan].append_child("l2ng-l2rtb-vlan-member"), "l2ng-l2rtb-vlan-member-interface",
+               port.name + ".0");
+    }
+  }
+}
+
 }  // namespace
 
 const RpcTable& operational_rpcs() {
@@ -120,6 +138,7 @@ const RpcTable& operational_rpcs() {
       {"get-firewall-counter-information", get_firewall_counter_information},
       {"clear-firewall-counters", clear_firewall_counters},
       {"get-interface-information", get_interface_information},
+      {"get-vlan-information", get_vlan_information},
   };
   return table;
 }
