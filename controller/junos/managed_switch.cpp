@@ -18,7 +18,7 @@ template <class Work>
 auto on_switch(const std::string& name, Work work) {
   try {
     return work();
-  } catch (const RpcRefusal& refusal) {
+  } catch (const RefusedRequest& refusal) {
     throw RunError("switch {}: it refuses a request ({}); check the names in it and the user's login class",
                    name, refusal.what());
   } catch (const InputError& error) {
@@ -55,7 +55,7 @@ class ManagedSwitch::State {
         check_configuration(effective, wanted);
         check_tcam(effective);
       }
-      if (differs) session.commit();
+      if (differs) commit(change.difference);
       if (!wanted.vlans.empty()) check_running_switch(wanted);
     } catch (...) {
       undo_or_warn();
@@ -81,12 +81,24 @@ class ManagedSwitch::State {
   SwitchSession session;
 
  private:
+  void commit(const Difference& difference) {
+    try {
+      session.commit();
+    } catch (const RunError& error) {
+      if (difference.restored.empty()) throw;
+      throw RunError(
+          "{}. What is being put back may refer to something that is gone: see `show configuration groups "
+          "{}`",
+          error.what(), kSavedGroup);
+    }
+  }
+
   void check_running_switch(const SwitchConfig& wanted) {
     check_members(read_vlan_members(session.read("<get-vlan-information/>", kTcamTerms)), wanted);
     std::vector<Neighbour> neighbours;
     try {
       neighbours = read_neighbours(session.read("<get-lldp-neighbors-information/>"));
-    } catch (const RpcRefusal& refusal) {
+    } catch (const RefusedRequest& refusal) {
       spdlog::debug("switch {}: no LLDP: {}", name, refusal.what());
     }
     if (neighbours.size() > 1) check_no_cable_loop(neighbours, identify().host_name, wanted);
@@ -172,7 +184,7 @@ std::vector<PortStatus> ManagedSwitch::ports(const std::vector<std::string>& nam
         for (PortStatus& status : read_ports(reply)) {
           if (status.name == port) return std::move(status);
         }
-      } catch (const RpcRefusal& refusal) {
+      } catch (const RefusedRequest& refusal) {
         words = refusal.what();
       }
       throw RunError("it has no port {} ({}); check the name, and that a transceiver is plugged in", port,

@@ -128,7 +128,7 @@ class Reply {
       if (messages.size() < kMaxErrorsShown) messages.push_back(describe_error(error));
       session = std::max(session, lock_holder_in(error));
     }
-    throw RpcRefusal(fmt::format("{}", fmt::join(messages, " / ")), session);
+    throw RefusedRequest(fmt::format("{}", fmt::join(messages, " / ")), session);
   }
 
   pugi::xml_document document_;

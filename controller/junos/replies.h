@@ -1,4 +1,4 @@
-// What the replies of Junos say. Each reader throws RpcRefusal if the reply holds an error.
+// What the replies of Junos say. Each reader throws RefusedRequest if the reply holds an error.
 #pragma once
 
 #include <map>
@@ -12,9 +12,9 @@
 namespace wiremul {
 
 // The switch's own words, without its warnings.
-class RpcRefusal : public RunError {
+class RefusedRequest : public RunError {
  public:
-  RpcRefusal(const std::string& messages, int session) : RunError("{}", messages), session_(session) {}
+  RefusedRequest(const std::string& messages, int session) : RunError("{}", messages), session_(session) {}
 
   // The session that holds the lock, or 0.
   int session() const { return session_; }

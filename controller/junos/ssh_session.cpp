@@ -5,12 +5,14 @@
 
 #include <cstdlib>
 
+#include "shared/base/files.h"
 #include "shared/netconf/ssh_keys.h"
 
 namespace wiremul {
 namespace {
 
 constexpr int kNetconfPort = 830;
+constexpr size_t kMaxKnownHosts = 64 << 20;
 
 }  // namespace
 
@@ -104,6 +106,10 @@ void SshSession::check_host_key(const SwitchEntry& entry, const std::optional<Pi
         "its host key {} is not the one in {}, so this may be another machine; if the key really changed, "
         "forget the old one with `ssh-keygen -f {} -R '{}'`",
         fingerprint, file, file, known_as);
+  }
+  if (std::filesystem::exists(file) && read_file(file, kMaxKnownHosts).find('\r') != std::string::npos) {
+    throw InputError("its host key {} is not found in {}, whose CRLF line ends hide keys; run dos2unix on it",
+                     fingerprint, file);
   }
   throw RunError(
       "its host key {} is unknown; compare that with the fingerprint on the switch's console, then add this "

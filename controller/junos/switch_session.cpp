@@ -32,7 +32,7 @@ CommitEntry newest_of(const std::vector<CommitEntry>& history) {
   return history.empty() ? CommitEntry{} : history.front();
 }
 
-[[noreturn]] void throw_not_locked(const RpcRefusal& refusal) {
+[[noreturn]] void throw_not_locked(const RefusedRequest& refusal) {
   const std::string_view words = refusal.what();
   if (words.find("modified") != std::string_view::npos) {
     throw RunError("someone has uncommitted edits on it ({}); they must `commit` them or `rollback 0`",
@@ -112,7 +112,7 @@ void SwitchSession::take_lock_back(int old_session) {
       order(kLock);
       commit_under_way_.reset();
       return;
-    } catch (const RpcRefusal& refusal) {
+    } catch (const RefusedRequest& refusal) {
       const bool ours = refusal.session() == old_session;
       if ((!ours && refusal.session() != 0) || deadline.passed()) throw_not_locked(refusal);
       if (on_interrupt_ == OnInterrupt::stop) throw_if_interrupted();
@@ -167,7 +167,7 @@ void SwitchSession::lock() {
   if (locked_) return;
   try {
     check_reply(read(kLock));
-  } catch (const RpcRefusal& refusal) {
+  } catch (const RefusedRequest& refusal) {
     throw_not_locked(refusal);
   }
   newest_ = newest_of(read_commits(call(kHistory, read_limit(0), on_interrupt_)));
@@ -193,7 +193,7 @@ void SwitchSession::load(std::span<const std::string> commands) {
     order(fmt::format(R"(<load-configuration action="set" format="text"><configuration-set>{})"
                       "\n</configuration-set></load-configuration>",
                       escape_xml(fmt::format("{}", fmt::join(commands, "\n")))));
-  } catch (const RpcRefusal& refusal) {
+  } catch (const RefusedRequest& refusal) {
     throw RunError("it rejects our commands ({}); check the port names, and that it is a QFX with ELS",
                    refusal.what());
   }
@@ -206,7 +206,7 @@ void SwitchSession::send_commit(std::string_view arguments) {
   commit_under_way_.reset();
   try {
     check_reply(reply);
-  } catch (const RpcRefusal& refusal) {
+  } catch (const RefusedRequest& refusal) {
     throw RunError("the commit failed ({}); correct what that names, on the switch or in the TOML file",
                    refusal.what());
   }
