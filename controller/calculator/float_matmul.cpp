@@ -45,8 +45,9 @@ void require_finite(std::span<const double> values, std::string_view name, uint6
                    index / columns, index % columns);
 }
 
-// Terms are formed in float32. To bring any float64 into its range, W's rows, then its columns, and then
-// X's vectors are scaled by powers of two, until the largest element of each is between 1 and 2.
+// Terms are formed in float32, and a vector's outputs share a step. So that any float64 fits, and a small
+// output is as precise as a large one, everything is scaled by powers of two: W's rows by their largest
+// product, then W's columns and X's vectors until the largest element of each is between 1 and 2.
 class FloatMatmul final : public Matmul {
  public:
   FloatMatmul(const MatmulShape& shape, const NpyReader& w, const NpyReader& x, const Precision& precision)
@@ -60,19 +61,24 @@ class FloatMatmul final : public Matmul {
     x.read(0, std::span(x_));
     require_finite(x_, "X", 0, shape.vectors);
 
+    const std::vector<int> inputs = input_exponents();
+    std::vector<int> exponents(shape.columns);
     for_each_row<double>(w, [&](uint32_t i, std::span<const double> row) {
       require_finite(row, "W", i * row.size(), row.size());
-      double largest = 0;
-      for (const double weight : row) largest = std::max(largest, std::abs(weight));
-      row_exponents_[i] = exponent_of(largest);
       for (size_t j = 0; j < row.size(); ++j) {
-        if (row[j] == 0) continue;
-        column_exponents_[j] = std::max(column_exponents_[j], exponent_of(row[j]) - row_exponents_[i]);
+        exponents[j] = inputs[j] == kNoExponent ? kNoExponent : exponent_of(row[j]);
+        if (exponents[j] != kNoExponent)
+          row_exponents_[i] = std::max(row_exponents_[i], exponents[j] + inputs[j]);
+      }
+      for (size_t j = 0; j < row.size(); ++j) {
+        if (exponents[j] == kNoExponent) continue;
+        column_exponents_[j] = std::max(column_exponents_[j], exponents[j] - row_exponents_[i]);
       }
     });
     auto* staged = stage<float>(ElementType::f32);
     for_each_row<double>(w, [&](uint32_t i, std::span<const double> row) {
       for (size_t j = 0; j < row.size(); ++j) {
+        if (column_exponents_[j] == kNoExponent) continue;
         staged[i * row.size() + j] =
             static_cast<float>(std::ldexp(row[j], -row_exponents_[i] - column_exponents_[j]));
       }
@@ -81,6 +87,21 @@ class FloatMatmul final : public Matmul {
   }
 
  private:
+  // For each column of W, its largest input, relative to the largest of that input's vector.
+  std::vector<int> input_exponents() const {
+    std::vector<int> inputs(shape_.columns, kNoExponent);
+    std::vector<int> vectors(shape_.vectors, kNoExponent);
+    for (size_t k = 0; k < x_.size(); ++k) {
+      int& largest = vectors[k % shape_.vectors];
+      largest = std::max(largest, exponent_of(x_[k]));
+    }
+    for (size_t k = 0; k < x_.size(); ++k) {
+      int& largest = inputs[k / shape_.vectors];
+      if (x_[k] != 0) largest = std::max(largest, exponent_of(x_[k]) - vectors[k % shape_.vectors]);
+    }
+    return inputs;
+  }
+
   // Returns the exponent by which it was scaled down.
   int scale_vector(size_t v, std::span<float> out) const {
     const auto input = [&](size_t j) {
