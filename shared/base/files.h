@@ -21,6 +21,7 @@ class OutputFile {
 
   void write(std::span<const std::byte> bytes);
   void commit();
+  int descriptor() const { return file_.get(); }
 
  private:
   std::filesystem::path path_;

@@ -63,6 +63,9 @@ SoftSwitchConfig read_soft_switch(TableReader table) {
   table.read("foreign", faults.foreign, 0, 1);
   table.read("delay_ms", faults.delay_ms, 0, 60'000);
   table.read("seed", faults.seed, 0, kAny);
+  std::string port;
+  table.read("faulty_port", port);
+  faults.port.assign(port);
   table.read("drop_frame", faults.drop_frame, 0, kAny);
   table.read("link_down_after", faults.link_down_after, 0, kAny);
   table.finish();

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "shared/base/fixed_text.h"
 #include "shared/wire/mac.h"
 
 namespace wiremul {
@@ -93,6 +94,7 @@ struct Faults {
   double foreign = 0;
   int delay_ms = 5;
   uint64_t seed = 1;
+  FixedText<100> port;                      // "sw2:et-0/0/97" moves the faults to that port's input.
   std::optional<uint64_t> drop_frame;       // Drops this one frame, counted from 0 on each lane.
   std::optional<uint64_t> link_down_after;  // Frames on a lane after which nothing passes.
 };

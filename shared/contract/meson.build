@@ -1,1 +1,10 @@
-contract = declare_dependency(dependencies: [base, tensor, wire])
+contract = declare_dependency(
+  link_with: static_library(
+    'contract',
+    'doorbell.cpp',
+    'regions.cpp',
+    'stage.cpp',
+    dependencies: [highway, tensor, wire],
+  ),
+  dependencies: [tensor, wire],
+)

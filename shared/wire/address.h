@@ -29,6 +29,9 @@ constexpr Mac destination_of(uint32_t address) { return {kOurDestinations.addres
 constexpr uint32_t address_of(Mac destination) { return destination.value & 0xff'ffff; }
 constexpr MacPrefix batch_of(uint32_t address) { return {destination_of(address & 0xff'0000), 32}; }
 
+// The source of frames from a virtual port that has no address of its own.
+constexpr Mac source_of_port(uint8_t index) { return {0x02'77'6f'00'00'00u | index}; }
+
 // The source of frames that carry input `index` to a matrix held in filter terms.
 constexpr Mac source_of_input(uint16_t index) { return {0x02'77'6e'00'00'00u | index}; }
 

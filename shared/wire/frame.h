@@ -5,7 +5,7 @@
 //  12  802.1Q tag   the route's VLAN
 //  16  EtherType    0x88b5, for local experiments
 //  18  lane         of the sender
-//  19  zero
+//  19  probe        1 in probes and fences, 0 in frames that do the work
 //  20  epoch        of the part; a frame from any other epoch is not tallied
 //  24  sequence     frames that the lane has sent, this one included; it returns credits
 //
@@ -27,6 +27,7 @@ inline constexpr uint16_t kVlanType = 0x8100;
 inline constexpr uint32_t kTypeOffset = 12;
 inline constexpr uint32_t kTagBytes = 4;
 inline constexpr uint32_t kFcsBytes = 4;
+inline constexpr uint32_t kWireOverhead = 24;  // FCS, preamble and gap.
 inline constexpr uint32_t kShortestFrame = 60;
 inline constexpr uint32_t kLongestFrame = 1514;
 
@@ -55,10 +56,22 @@ inline uint16_t vlan_of(const std::byte* frame) {
 struct Stamp {
   uint16_t type = __builtin_bswap16(kEtherType);
   uint8_t lane = 0;
-  uint8_t zero = 0;
+  uint8_t probe = 0;
   uint32_t epoch = 0;
 };
 static_assert(sizeof(Stamp) == 8);
+
+inline uint32_t stamp_offset(const std::byte* frame) { return kTypeOffset + (is_tagged(frame) ? kTagBytes : 0); }
+inline Stamp stamp_of(const std::byte* frame) {
+  return std::bit_cast<Stamp>(load<uint64_t>(frame + stamp_offset(frame)));
+}
+inline uint64_t sequence_of(const std::byte* frame) {
+  return load<uint64_t>(frame + stamp_offset(frame) + sizeof(Stamp));
+}
+inline bool does_work(const std::byte* frame) {
+  const Stamp stamp = stamp_of(frame);
+  return stamp.type == Stamp{}.type && !stamp.probe;
+}
 
 // Writes the headers of one part's frames, as four words that differ only in counter and sequence.
 class FrameWriter {

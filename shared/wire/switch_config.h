@@ -17,6 +17,9 @@ inline constexpr int kTcamSliceTerms = 256;
 // Junos counts the Ethernet header in an MTU, but not the FCS.
 inline constexpr int kDefaultMtu = 1514;
 
+// A fit to reads that were recorded on a QFX5100.
+constexpr double read_seconds(double reads, double counters) { return 0.75 * reads + 0.0031 * counters; }
+
 struct FilterTerm {
   std::string name;
   std::optional<MacPrefix> destination;
@@ -84,6 +87,11 @@ struct Tally {
   uint64_t bytes = 0;
 
   bool operator==(const Tally&) const = default;
+  Tally operator-(const Tally& other) const { return {frames - other.frames, bytes - other.bytes}; }
+  void operator+=(const Tally& other) {
+    frames += other.frames;
+    bytes += other.bytes;
+  }
 };
 
 // One filter's counters by name, and several filters' by filter name.
