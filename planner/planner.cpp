@@ -1,0 +1,91 @@
+#include "planner/planner.h"
+
+#include <rte_ring.h>
+
+#include <bit>
+#include <utility>
+
+#include "planner/part_walker.h"
+#include "shared/contract/stage.h"
+#include "shared/dpdk/objects.h"
+
+namespace wiremul {
+namespace {
+
+class Planner final : public Stage {
+ public:
+  Planner(Contract& contract, uint32_t lane)
+      : contract_(contract),
+        station_(contract.station(StageKind::planner, lane)),
+        tx_bell_(contract.station(StageKind::tx, lane).bell),
+        parts_(find_part_ring(lane)),
+        descriptors_(find_descriptor_ring(lane)),
+        walker_(contract) {}
+
+  bool poll() override {
+    bool worked = false;
+    while (rte_ring_free_count(descriptors_) > kChunkFrames && (planning_ || take_part())) {
+      fill_chunk();
+      pass_chunk();
+      worked = true;
+      if (!station_.shares_cpu) break;  // The TX worker can start at once.
+    }
+    if (worked) tx_bell_.ring();
+    return worked;
+  }
+
+ private:
+  bool take_part() {
+    if (rte_ring_sc_dequeue_elem(parts_, &slot_, sizeof slot_) != 0) return false;
+    const Slot& slot = contract_.slots[slot_];
+    walker_.start(slot.part, slot.epoch);
+    planned_frames_ = 0;
+    return planning_ = tiles_left_ = true;
+  }
+
+  size_t waiting() const { return frames_.size() - passed_; }
+
+  // Looks beyond one chunk, so that only a part without frames ends in an empty one.
+  void fill_chunk() {
+    if (waiting() > kChunkFrames) return;
+    frames_.erase(frames_.begin(), frames_.begin() + std::exchange(passed_, 0));
+    while (tiles_left_ && waiting() <= kChunkFrames) tiles_left_ = walker_.append_next(frames_);
+  }
+
+  void pass_chunk() {
+    const ChunkHeader header{.slot = static_cast<uint8_t>(slot_),
+                             .last = waiting() <= kChunkFrames,
+                             .frames = static_cast<uint16_t>(std::min<size_t>(waiting(), kChunkFrames))};
+    planned_frames_ += header.frames;
+    if (header.last) contract_.slots[slot_].planned = {planned_frames_, walker_.checksum()};
+    auto word = std::bit_cast<uint32_t>(header);
+    rte_ring_sp_enqueue_elem(descriptors_, &word, sizeof word);
+    rte_ring_sp_enqueue_bulk_elem(descriptors_, frames_.data() + passed_, sizeof word, header.frames,
+                                  nullptr);
+    passed_ += header.frames;
+    count_up(station_.frames, header.frames);
+    planning_ = !header.last;
+  }
+
+  Contract& contract_;
+  Station& station_;
+  Doorbell& tx_bell_;
+  rte_ring* parts_;
+  rte_ring* descriptors_;
+  PartWalker walker_;
+  std::vector<Descriptor> frames_;
+  size_t passed_ = 0;
+  uint32_t slot_ = 0;
+  uint64_t planned_frames_ = 0;
+  bool planning_ = false;
+  bool tiles_left_ = false;
+};
+
+}  // namespace
+
+void run_planner(Contract& contract, uint32_t lane) {
+  Planner planner(contract, lane);
+  run_stage(planner, contract.station(StageKind::planner, lane), contract.stopping);
+}
+
+}  // namespace wiremul
