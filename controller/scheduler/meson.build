@@ -8,4 +8,14 @@ host_reference = declare_dependency(
   dependencies: [terms, wire],
 )
 
-scheduler = declare_dependency(dependencies: host_reference)
+scheduler = declare_dependency(
+  link_with: static_library(
+    'scheduler',
+    'cutter.cpp',
+    'job_memory.cpp',
+    'lanes.cpp',
+    'scheduler.cpp',
+    dependencies: dpdk_wrappers,
+  ),
+  dependencies: dpdk_wrappers,
+)

@@ -18,6 +18,14 @@ struct Traffic {
   uint64_t counters_in_largest_reads = 0;
 };
 
+// Frames of the parts that have ended.
+struct RouteTraffic {
+  uint64_t sent = 0;
+  uint64_t counted = 0;
+  uint64_t accepted = 0;
+};
+
+// One sum's outputs in a part that passed its checks.
 struct AcceptedPart {
   uint64_t first_output;  // Within its job.
   uint32_t outputs;

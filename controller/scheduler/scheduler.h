@@ -1,0 +1,57 @@
+#pragma once
+
+#include <bitset>
+#include <functional>
+#include <vector>
+
+#include "controller/scheduler/cutter.h"
+#include "controller/scheduler/lanes.h"
+#include "controller/scheduler/readout.h"
+#include "controller/scheduler/traffic.h"
+
+namespace wiremul {
+
+// Cuts jobs into parts, checks what comes back, and sends again what fails.
+class Scheduler final : private Referee {
+ public:
+  Scheduler(Lanes& lanes, Readout& readout, const PipelineConfig& config, size_t routes);
+
+  void run(const Job& job, std::span<int64_t> results);
+  void observe(std::function<void(const AcceptedPart&)> observer) { observer_ = std::move(observer); }
+
+  uint64_t resends() const { return resends_; }
+  // If a job has failed, its unfinished parts count as far as they got.
+  std::vector<RouteTraffic> route_traffic() const;
+
+ private:
+  struct Flight {
+    Piece piece;
+    Seat seat;
+    double scale;
+    uint64_t frames_counted;
+  };
+
+  void dispatch(Seat seat);
+  bool accept(uint32_t slot, std::span<const Tally> tallies) override;
+  void reject(uint32_t slot) override;
+  void land(uint32_t slot, bool accepted);
+
+  Lanes& lanes_;
+  Readout& readout_;
+  PipelineConfig config_;
+  std::function<void(const AcceptedPart&)> observer_;
+  // Of the full part size. It halves at a failure, grows with each success, and also sets the pace.
+  double scale_ = 1;
+  uint64_t resends_ = 0;
+  std::vector<RouteTraffic> route_traffic_;
+
+  // The job in hand.
+  std::optional<Cutter> cutter_;
+  Ref shared_sums_;
+  std::span<int64_t> results_;
+  std::array<Flight, kSlots> flights_{};
+  std::bitset<kSlots> in_flight_;
+  std::vector<int64_t> decoded_;
+};
+
+}  // namespace wiremul
