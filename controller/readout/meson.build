@@ -1,1 +1,15 @@
-readout = declare_dependency(dependencies: [base])
+readout = declare_dependency(
+  link_with: static_library(
+    'readout',
+    'audit.cpp',
+    'counter_readout.cpp',
+    'diagnosis.cpp',
+    'probe.cpp',
+    'read_cost.cpp',
+    'receiver_readout.cpp',
+    'switches.cpp',
+    'wiring.cpp',
+    dependencies: [junos, scheduler, topology],
+  ),
+  dependencies: [junos, scheduler, topology],
+)
