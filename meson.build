@@ -39,9 +39,12 @@ subdir('rx_counter')
 subdir('soft_switch')
 subdir('controller')
 
-if import('fs').exists('controller/launch/network.cpp')
-  executable('wiremul', 'controller/cli/main.cpp', dependencies: [cli, launch])
-endif
+# The controller looks for the workers beside itself.
+executable('wiremul', 'controller/cli/main.cpp', dependencies: [cli, launch])
+executable('wiremul-planner', 'planner/main.cpp', dependencies: planner)
+executable('wiremul-tx', 'tx_worker/main.cpp', dependencies: tx_worker)
+executable('wiremul-rx', 'rx_counter/main.cpp', dependencies: rx_counter)
+executable('wiremul-switch', 'soft_switch/main.cpp', dependencies: soft_switch)
 
 if get_option('tests')
   subdir('tests')

@@ -14,10 +14,8 @@ namespace wiremul {
 struct NetworkOptions {
   std::optional<std::filesystem::path> pcap;
   uint64_t pcap_frames = 10000;
+  std::function<void(std::string_view)> transcript;  // Hears the switches' replies, on several threads.
 };
-
-class Lab;
-class Scheduler;
 
 // The running pipeline and its switches, as a JobRunner. A process can make one, once.
 class Network final : public JobRunner {
@@ -38,8 +36,8 @@ class Network final : public JobRunner {
   int lanes() const;
 
  private:
-  std::unique_ptr<Lab> lab_;
-  std::unique_ptr<Scheduler> scheduler_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace wiremul

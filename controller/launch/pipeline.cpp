@@ -1,0 +1,134 @@
+#include "controller/launch/pipeline.h"
+
+#include <spdlog/spdlog.h>
+
+#include <random>
+
+#include "controller/launch/hugepages.h"
+#include "controller/launch/network.h"
+#include "shared/contract/stage.h"
+#include "shared/dpdk/objects.h"
+#include "shared/dpdk/port.h"
+#include "shared/netconf/ssh_keys.h"
+
+namespace wiremul {
+namespace {
+
+constexpr uint32_t kDefaultBurst = 256;
+constexpr uint32_t kPoolCache = 512;
+
+Placement place(const Config& config, const NetworkPlan& plan) {
+  const PortRequest ports{config, plan};
+  int rx_ports = 0;
+  for (size_t nic = 0; nic < config.nics.size(); ++nic) rx_ports += ports.receives_on(nic);
+  return place_stages({config.pipeline, has_soft_switches(config), rx_ports, numa_node_of_nics(config)});
+}
+
+// Generous, and taken from the system only as far as it is used.
+size_t megabytes_needed(const Config& config, const Placement& placement) {
+  const size_t lanes = placement.planners.size();
+  const size_t per_lane = (has_soft_switches(config) ? 6 : 16) + config.pipeline.window / 400;
+  const size_t per_nic = has_soft_switches(config) ? 0 : 22 + 2 * lanes;
+  return 24 + lanes * per_lane + 10 * placement.rx_counters.size() + per_nic * config.nics.size();
+}
+
+}  // namespace
+
+Pipeline::Pipeline(const Config& config, const NetworkPlan& plan, const NetworkOptions& options)
+    : placement_(place(config, plan)) {
+  const size_t megabytes = megabytes_needed(config, placement_);
+  std::string obstacle;
+  auto hugepages = claim_hugepages(megabytes, obstacle);
+  if (config.pipeline.mode == Mode::processes && !hugepages) {
+    throw RunError("separate processes need hugepages, but {}; scripts/setup reserves them", obstacle);
+  }
+  if (config.pipeline.mode == Mode::automatic && !hugepages) {
+    spdlog::warn("running the stages as threads, because {}; scripts/setup reserves hugepages", obstacle);
+  }
+  if (hugepages && config.pipeline.mode != Mode::threads) mode_ = Mode::processes;
+
+  std::vector<std::string> arguments = nic_arguments(config);
+  const auto memory = hugepages ? std::vector<std::string>{"--file-prefix=" + run_.name(),
+                                                           "--huge-dir=" + hugepages->mount.string(),
+                                                           "--single-file-segments"}
+                                : private_memory_arguments(run_.name(), megabytes);
+  arguments.insert(arguments.end(), memory.begin(), memory.end());
+  arguments.emplace_back("--proc-type=primary");
+  eal_.emplace(0, arguments);
+  create_memory_and_ports(config, plan);
+  if (hugepages) hugepages->turn = FileDescriptor();
+  assign_cpus();
+  lanes_.emplace(*contract_, [this] { watch(); });
+  if (options.pcap)
+    capture_.emplace(*options.pcap, options.pcap_frames, contract_->capture, lanes_->memory());
+
+  workers_.emplace(*contract_);
+  if (mode_ == Mode::processes) {
+    arguments.back() = "--proc-type=secondary";
+    run_.invite_workers(arguments);
+    workers_->start_processes(run_.name());
+  } else {
+    workers_->start_threads();
+  }
+  if (hugepages) unlink_hugepages(hugepages->mount, run_.name());
+  pin_this_thread(placement_.controller);
+}
+
+void Pipeline::create_memory_and_ports(const Config& config, const NetworkPlan& plan) {
+  const bool soft = has_soft_switches(config);
+  const PortRequest request{config, plan, static_cast<uint16_t>(placement_.planners.size()),
+                            static_cast<uint16_t>(placement_.rx_counters.size())};
+  EmbeddedSwitches embedded;
+  ports_ = soft ? lay_soft_cables(request, embedded) : start_nics(request);
+  if (soft) {
+    const KeyPair login = generate_key_pair();
+    login_key_ = login.private_key;
+    embedded.authorized_key.assign(login.public_key);
+  }
+  const uint32_t burst = config.pipeline.burst != 0 ? config.pipeline.burst : kDefaultBurst;
+  Settings settings{.controller_pid = ::getpid(),
+                    .lanes = request.lanes,
+                    .rx_counters = request.rx_counters,
+                    .burst = std::min(burst, ports_->window),
+                    .window = ports_->window,
+                    .fence_epoch = std::random_device{}(),
+                    .frames_return = request.rx_counters != 0};
+  for (const HostPortInfo& nic : ports_->nics) settings.nics[settings.nic_count++] = nic.port;
+  // Soft cables hand a buffer on, so a pool as small as the window stays in the cache. A NIC keeps what it
+  // has sent until that place in its ring is used again.
+  const uint32_t pool_frames =
+      soft ? settings.window + kMaxBurst / 8
+           : settings.nic_count * PortQueues{}.tx_descriptors + 2 * kPoolCache + kMaxBurst;
+  contract_ = &create_contract(settings, pool_frames, soft ? 0 : kPoolCache);
+  contract_->embedded = embedded;
+}
+
+void Pipeline::assign_cpus() {
+  const std::vector<int> none;
+  const std::array<const std::vector<int>*, kStageKinds> cpus{
+      &placement_.planners, &placement_.tx_workers, &placement_.rx_counters,
+      contract_->embedded.count != 0 ? &placement_.tx_workers : &none};
+  std::vector<int> all = placement_.controller;
+  for (const auto* of_kind : cpus) all.insert(all.end(), of_kind->begin(), of_kind->end());
+  for (size_t kind = 0; kind < kStageKinds; ++kind) {
+    for (size_t index = 0; index < cpus[kind]->size(); ++index) {
+      Station& station = contract_->stations[kind][index];
+      station.cpu = (*cpus[kind])[index];
+      station.shares_cpu = std::ranges::count(all, station.cpu) > 1;
+    }
+  }
+}
+
+void Pipeline::save_capture() {
+  if (capture_) capture_->save();
+}
+
+void Pipeline::address_soft_switch(size_t index, SwitchEntry& entry, SwitchOptions& options) const {
+  const EmbeddedSwitches::Login& login = contract_->embedded.logins[index];
+  entry.host = "127.0.0.1";
+  entry.port = login.port;
+  entry.user = "wiremul";
+  options.pinned_keys = PinnedKeys{login_key_, login.host_key.text()};
+}
+
+}  // namespace wiremul

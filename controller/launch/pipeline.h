@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "controller/junos/managed_switch.h"
+#include "controller/launch/capture_file.h"
+#include "controller/launch/host_ports.h"
+#include "controller/launch/placement.h"
+#include "controller/launch/workers.h"
+#include "controller/scheduler/lanes.h"
+#include "shared/dpdk/eal.h"
+#include "shared/dpdk/run_folder.h"
+
+namespace wiremul {
+
+struct NetworkOptions;
+
+// The host's side of a run: DPDK, its memory, the ports and the running stages, soft switches included.
+class Pipeline {
+ public:
+  Pipeline(const Config& config, const NetworkPlan& plan, const NetworkOptions& options);
+
+  Mode mode() const { return mode_; }
+  Lanes& lanes() { return *lanes_; }
+  Contract& contract() { return *contract_; }
+  const std::vector<HostPortInfo>& nics() const { return ports_->nics; }
+  // Says which stage has died, if one has.
+  void watch() { workers_->watch(); }
+  void save_capture();
+
+  // Points a soft switch's entry and options at its NETCONF server.
+  void address_soft_switch(size_t index, SwitchEntry& entry, SwitchOptions& options) const;
+
+ private:
+  void create_memory_and_ports(const Config& config, const NetworkPlan& plan);
+  void assign_cpus();
+
+  Placement placement_;
+  Mode mode_ = Mode::threads;
+  std::string login_key_;
+  // Destroyed from the last to the first.
+  RunFolder run_;
+  std::optional<Eal> eal_;
+  std::unique_ptr<HostPorts> ports_;
+  Contract* contract_ = nullptr;
+  std::optional<Lanes> lanes_;
+  std::optional<CaptureFile> capture_;
+  std::optional<Workers> workers_;
+};
+
+inline bool has_soft_switches(const Config& config) {
+  return config.switches.front().kind == SwitchKind::soft;
+}
+
+}  // namespace wiremul
