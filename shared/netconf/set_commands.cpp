@@ -10,8 +10,9 @@ namespace wiremul {
 namespace {
 
 constexpr std::string_view kBlanks = " \t\r";
-// A list repeats the words before it, so this bounds how far a short text can expand.
+// A list repeats the words before it, so these bound how far a short text can expand.
 constexpr size_t kMaxListPrefixBytes = 1024;
+constexpr size_t kMaxRepeatedWords = 2'000'000;
 
 // Both take their word from the front of `text`.
 std::string take_quoted(std::string_view& text) {
@@ -38,7 +39,7 @@ std::string take_plain(std::string_view& text) {
   return word;
 }
 
-void take_line(std::string_view& text, std::vector<Words>& commands) {
+void take_line(std::string_view& text, std::vector<Words>& commands, size_t& repeated_words) {
   Words words;
   std::optional<Words> list;
   bool list_closed = false;
@@ -70,6 +71,10 @@ void take_line(std::string_view& text, std::vector<Words>& commands) {
   if (join_words(words).size() > kMaxListPrefixBytes) {
     throw RunError("a set command has more than {} bytes before its list", kMaxListPrefixBytes);
   }
+  repeated_words += words.size() * list->size();
+  if (repeated_words > kMaxRepeatedWords) {
+    throw RunError("the lists in these set commands expand to more than {} words", kMaxRepeatedWords);
+  }
   for (std::string& item : *list) commands.emplace_back(words).push_back(std::move(item));
 }
 
@@ -81,7 +86,9 @@ bool is_plain(unsigned char c) {
 
 std::vector<Words> split_commands(std::string_view text) {
   std::vector<Words> commands;
-  while (!text.empty()) take_line(text, commands);
+  size_t repeated_words = 0;
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);  // A byte order mark.
+  while (!text.empty()) take_line(text, commands, repeated_words);
   return commands;
 }
 

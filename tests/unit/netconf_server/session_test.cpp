@@ -103,6 +103,12 @@ TEST_F(Rpcs, RefusesAConfigurationPastTheLimitWhole) {
   succeed(kLockCandidate);
 }
 
+TEST_F(Rpcs, RefusesListsThatExpandWithoutMeasure) {
+  const std::string command =
+      fmt::format("set {} [ {} ]", join_words(Words(50, "a")), join_words(Words(50'000, "b")));
+  EXPECT_THAT(ask(ours, load_request(command)), HasSubstr("expand to more than"));
+}
+
 TEST_F(Rpcs, RollsBackAndCompares) {
   commit("set vlans old vlan-id 10");
   EXPECT_THAT(ask(ours, R"(<get-configuration compare="rollback" rollback="1" format="text"/>)"),
@@ -206,6 +212,12 @@ TEST_F(Rpcs, AnythingElseGetsAnError) {
         << message;
   }
   EXPECT_EQ(plane.installs(), 1);
+}
+
+TEST(JunosDevice, ReadsAnInitialConfigurationSavedOnWindows) {
+  FakePlane plane;
+  const JunosDevice device(plane, {.initial_configuration = "\xef\xbb\xbfset vlans a vlan-id 5\r\n"});
+  EXPECT_EQ(plane.installed().vlans, (std::vector<Vlan>{{"a", 5}}));
 }
 
 TEST(JunosDevice, NamesTheFaultInAnInitialConfiguration) {
