@@ -109,6 +109,9 @@ void fill_banks(const Config& config, size_t switch_index, NetworkPlan& plan) {
 }  // namespace
 
 NetworkPlan plan_network(const Config& config) {
+  if (config.pipeline.encoding == EncodingKind::registers) {
+    throw InputError("this build has no register encoding; use --encoding length");
+  }
   const ReadoutKind readout = config.pipeline.readout;
   NetworkPlan plan{lay_routes(config), std::vector<SwitchConfig>(config.switches.size())};
   for (Route& route : plan.routes) {

@@ -12,7 +12,8 @@
 namespace wiremul {
 namespace {
 
-constexpr std::array<std::string_view, 2> kEncodingWords{"count", "length"};
+constexpr std::array<std::string_view, 3> kEncodingWords{"count", "length", "register"};
+constexpr std::array<std::string_view, 2> kProfileWords{"qfx5100", "p4"};
 constexpr std::array<std::string_view, 3> kReadoutWords{"forward", "mirror", "counters"};
 constexpr std::array<std::string_view, 3> kModeWords{"auto", "processes", "threads"};
 constexpr std::array<std::string_view, 2> kArrangementWords{"snake", "parallel"};
@@ -53,6 +54,9 @@ NetworkConfig read_network(TableReader table) {
 SoftSwitchConfig read_soft_switch(TableReader table) {
   constexpr int64_t kAny = std::numeric_limits<int64_t>::max();
   SoftSwitchConfig soft;
+  Profile profile{};
+  table.read("profile", profile, kProfileWords);
+  if (table.has("profile")) soft.profile = profile;
   table.read("real_latencies", soft.real_latencies);
   table.read("tcam_terms_taken", soft.tcam_terms_taken, 0, kTcamTerms);
   Faults& faults = soft.faults;

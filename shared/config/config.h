@@ -17,10 +17,11 @@ inline constexpr int kMaxNics = 4;
 inline constexpr int kMaxSwitches = 4;
 inline constexpr int kLastVlan = 4094;
 
-enum class EncodingKind : uint8_t { count, length };
+enum class EncodingKind : uint8_t { count, length, registers };
 enum class ReadoutKind : uint8_t { forward, mirror, counters };
 enum class Mode : uint8_t { automatic, processes, threads };
 enum class Arrangement : uint8_t { snake, parallel };
+enum class Profile : uint8_t { qfx5100, p4 };
 enum class SwitchKind : uint8_t {
   junos,
   soft,       // Embedded: the controller starts it.
@@ -85,7 +86,7 @@ struct NetworkConfig {
   int tcam_terms = 1280;  // Of each switch's 1,536, so that one slice stays free.
 };
 
-// Chances are for each frame that a host port sends into a switch.
+// Chances are for each frame that a host port sends into a switch, and that a P4 program sends back.
 struct Faults {
   double drop = 0;
   double duplicate = 0;
@@ -101,6 +102,7 @@ struct Faults {
 
 // [soft_switch]
 struct SoftSwitchConfig {
+  std::optional<Profile> profile;  // Unset means qfx5100.
   bool real_latencies = false;
   int tcam_terms_taken = 0;  // By filters that the configuration does not show.
   Faults faults;             // Its keys are in [soft_switch] too.

@@ -8,6 +8,8 @@
 #include "shared/dpdk/recorder.h"
 #include "soft_switch/dataplane/fault_injector.h"
 #include "soft_switch/dataplane/forwarder.h"
+#include "soft_switch/dataplane/program_ports.h"
+#include "soft_switch/p4/register_file.h"
 
 namespace wiremul {
 
@@ -17,6 +19,7 @@ struct Dataplane::LaneState {
   std::shared_ptr<const Tables> tables;
   Forwarder forwarder;
   std::vector<std::unique_ptr<FaultInjector>> cables;  // By port; null for a sound one.
+  std::optional<ProgramPorts> program_ports;           // With the p4 profile.
   std::array<rte_mbuf*, kMaxBurst> burst{};
 };
 
@@ -28,12 +31,16 @@ Dataplane::Dataplane(const std::string& name, std::vector<CabledPort> ports, uin
   std::vector<uint16_t> ethdevs;
   ethdevs.reserve(ports_.size());
   for (const CabledPort& port : ports_) ethdevs.push_back(port.ethdev);
+  if (config.profile == Profile::p4) registers_ = std::make_unique<RegisterFile>();
   const std::string faulty_port = config.faults.port.text();
   for (uint32_t lane = 0; lane < lanes; ++lane) {
     lanes_.emplace_back(new LaneState{.forwarder = Forwarder(ethdevs, lane, lanes, copies, shut_ports_)});
+    LaneState& state = *lanes_.back();
+    if (registers_) state.program_ports.emplace(lane, copies, state.forwarder.port_counters);
     for (const CabledPort& port : ports_) {
       const bool chosen = faulty_port.empty() ? port.faces_host : faulty_port == name + ":" + port.name;
-      lanes_.back()->cables.push_back(
+      if (registers_) state.program_ports->add_port(port.ethdev, chosen ? &config.faults : nullptr);
+      state.cables.push_back(
           chosen && FaultInjector::wanted(config.faults)
               ? std::make_unique<FaultInjector>(config.faults, port.ethdev * kMaxLanes + lane, copies)
               : nullptr);
@@ -43,6 +50,8 @@ Dataplane::Dataplane(const std::string& name, std::vector<CabledPort> ports, uin
 }
 
 Dataplane::~Dataplane() = default;
+
+void Dataplane::load(std::unique_ptr<P4Program> program) { programs_.push_back(std::move(program)); }
 
 size_t Dataplane::poll(uint32_t lane, uint32_t burst, Recorder* recorder) {
   LaneState& state = *lanes_[lane];
@@ -55,14 +64,20 @@ size_t Dataplane::poll(uint32_t lane, uint32_t burst, Recorder* recorder) {
     received += std::max(arrived, frames.size());
     if (frames.empty()) continue;
     const std::scoped_lock lock(state.mutex);
+    if (state.program_ports) frames = state.program_ports->run(programs_, port, frames);
     state.forwarder.forward(*state.tables, port, frames);
+  }
+  if (state.program_ports && state.program_ports->holds_frames()) {
+    const std::scoped_lock lock(state.mutex);
+    received += state.program_ports->release_held_frames();
   }
   return received;
 }
 
 bool Dataplane::holds_frames(uint32_t lane) const {
-  return std::ranges::any_of(lanes_[lane]->cables,
-                             [](const auto& cable) { return cable && cable->holds_frames(); });
+  const LaneState& state = *lanes_[lane];
+  return (state.program_ports && state.program_ports->holds_frames()) ||
+         std::ranges::any_of(state.cables, [](const auto& cable) { return cable && cable->holds_frames(); });
 }
 
 void Dataplane::install(const SwitchConfig& config) {

@@ -12,7 +12,9 @@ struct rte_mempool;
 
 namespace wiremul {
 
+class P4Program;
 class Recorder;
+class RegisterFile;
 struct Tables;
 
 struct CabledPort {
@@ -27,6 +29,10 @@ class Dataplane final : public ForwardingPlane {
   Dataplane(const std::string& name, std::vector<CabledPort> ports, uint32_t lanes,
             const SoftSwitchConfig& config, rte_mempool* copies);
   ~Dataplane() override;
+
+  // These two are for the p4 profile. Load programs before the first poll; they see frames in that order.
+  RegisterFile& registers() { return *registers_; }
+  void load(std::unique_ptr<P4Program> program);
 
   // Forwards one burst from each port, and says how many frames came in.
   size_t poll(uint32_t lane, uint32_t burst, Recorder* recorder);
@@ -44,6 +50,8 @@ class Dataplane final : public ForwardingPlane {
   int tcam_terms_taken_;
   std::shared_ptr<const Tables> tables_;
   std::atomic<uint32_t> shut_ports_{0};
+  std::unique_ptr<RegisterFile> registers_;
+  std::vector<std::unique_ptr<P4Program>> programs_;
   std::vector<std::unique_ptr<LaneState>> lanes_;
 };
 

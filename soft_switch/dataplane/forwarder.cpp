@@ -26,13 +26,13 @@ bool retag(rte_mbuf* frame, bool tagged, uint16_t vlan) {
   return tail != nullptr;
 }
 
+}  // namespace
+
 uint64_t bytes_in(Frames frames) {
   uint64_t bytes = 0;
   for (const rte_mbuf* frame : frames) bytes += frame->pkt_len + kFcsBytes;
   return bytes;
 }
-
-}  // namespace
 
 Forwarder::Forwarder(std::vector<uint16_t> ethdevs, uint16_t queue, uint32_t lanes, rte_mempool* copies,
                      std::atomic<uint32_t>& shut_ports)

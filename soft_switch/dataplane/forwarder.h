@@ -17,6 +17,9 @@ struct PortCounters {
   uint64_t oversized = 0;
 };
 
+// As a port counts them, with the FCS.
+uint64_t bytes_in(Frames frames);
+
 // One lane's part of one switch: it filters, counts and floods what arrives on that lane's queues.
 // It learns no addresses. No destination of ours is ever a source, so hardware floods them all too.
 class Forwarder {

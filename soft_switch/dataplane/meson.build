@@ -5,6 +5,7 @@ dataplane = declare_dependency(
     'fault_injector.cpp',
     'filter_table.cpp',
     'forwarder.cpp',
+    'program_ports.cpp',
     'tables.cpp',
     dependencies: dpdk_wrappers,
   ),
