@@ -105,7 +105,8 @@ TEST_F(ConfigFile, ReadsEverySetting) {
   EXPECT_THAT(pipeline, FieldsAre(EncodingKind::count, ReadoutKind::mirror, Mode::threads, 2, 3,
                                   ElementsAre(4, 6), 32, 512, 1000, 14, 2.5, false));
   EXPECT_THAT(network, FieldsAre(Arrangement::parallel, 100, 4, 512));
-  EXPECT_THAT(soft, FieldsAre(true, 256, FieldsAre(0.1, 0.2, 0.3, 0.4, 1, 7, 8u, 0u, 5'000'000'000u)));
+  EXPECT_THAT(
+      soft, FieldsAre(std::nullopt, true, 256, FieldsAre(0.1, 0.2, 0.3, 0.4, 1, 7, 8u, 0u, 5'000'000'000u)));
 }
 
 TEST_F(ConfigFile, AcceptsBomAndCrlfAndStillCountsLines) {
