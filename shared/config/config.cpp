@@ -1,7 +1,9 @@
 #include "shared/config/config.h"
 
+#include <fmt/core.h>
 #include <sched.h>
 
+#include <algorithm>
 #include <array>
 #include <limits>
 #include <set>
@@ -16,6 +18,7 @@ constexpr std::array<std::string_view, 3> kEncodingWords{"count", "length", "reg
 constexpr std::array<std::string_view, 2> kProfileWords{"qfx5100", "p4"};
 constexpr std::array<std::string_view, 3> kReadoutWords{"forward", "mirror", "counters"};
 constexpr std::array<std::string_view, 3> kModeWords{"auto", "processes", "threads"};
+constexpr std::array<std::string_view, 4> kLayoutWords{"auto", "together", "planner_apart", "apart"};
 constexpr std::array<std::string_view, 2> kArrangementWords{"snake", "parallel"};
 
 PipelineConfig read_pipeline(TableReader table) {
@@ -37,6 +40,39 @@ PipelineConfig read_pipeline(TableReader table) {
     table.refuse("cpus", "names a CPU twice; list each one once");
   }
   return pipeline;
+}
+
+// The length of a role's list is the number of its stages, so it goes into `pipeline`.
+PlacementConfig read_placement(TableReader table, PipelineConfig& pipeline) {
+  PlacementConfig placement;
+  table.read("layout", placement.layout, kLayoutWords);
+  const auto read_cpus = [&](std::string_view key, std::vector<int>& cpus) {
+    table.read(key, cpus, 0, CPU_SETSIZE - 1);
+    for (const int cpu : cpus) {
+      if (pipeline.cpus.empty() || std::ranges::count(pipeline.cpus, cpu) != 0) continue;
+      table.refuse(key, fmt::format("names CPU {}, which is not in pipeline.cpus; add it there", cpu));
+    }
+  };
+  const auto read_role = [&](std::string_view key, std::vector<int>& cpus, int& count,
+                             std::string_view noun) {
+    read_cpus(key, cpus);
+    if (cpus.empty()) return;
+    if (cpus.size() > kMaxLanes) {
+      table.refuse(key, fmt::format("lists {} CPUs; list at most {}", cpus.size(), kMaxLanes));
+    }
+    if (count != 0 && count != std::ssize(cpus)) {
+      table.refuse(key,
+                   fmt::format("lists {} CPU(s) for {} {}(s); list one for each", cpus.size(), count, noun));
+    }
+    count = static_cast<int>(cpus.size());
+  };
+  read_cpus("controller", placement.controller);
+  read_role("planners", placement.planners, pipeline.lanes, "lane");
+  read_role("tx_workers", placement.tx_workers, pipeline.lanes, "lane");
+  read_role("soft_switch", placement.soft_switch, pipeline.lanes, "lane");
+  read_role("rx_counters", placement.rx_counters, pipeline.rx_counters, "RX counter");
+  table.finish();
+  return placement;
 }
 
 NetworkConfig read_network(TableReader table) {
@@ -81,6 +117,7 @@ Config load_config(const std::optional<std::filesystem::path>& file,
   TableReader root(file, overrides);
   Config config;
   config.pipeline = read_pipeline(root.table("pipeline"));
+  config.placement = read_placement(root.table("placement"), config.pipeline);
   config.network = read_network(root.table("network"));
   config.soft_switch = read_soft_switch(root.table("soft_switch"));
   CablingReader cabling(root);
@@ -98,5 +135,9 @@ Config with_soft_switches(Config config) {
 std::string_view name_of(EncodingKind kind) { return kEncodingWords.at(static_cast<size_t>(kind)); }
 std::string_view name_of(ReadoutKind kind) { return kReadoutWords.at(static_cast<size_t>(kind)); }
 std::string_view name_of(Mode mode) { return kModeWords.at(static_cast<size_t>(mode)); }
+std::string_view name_of(CoreLayout layout) { return kLayoutWords.at(static_cast<size_t>(layout)); }
+std::string_view name_of(Arrangement arrangement) {
+  return kArrangementWords.at(static_cast<size_t>(arrangement));
+}
 
 }  // namespace wiremul

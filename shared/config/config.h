@@ -20,6 +20,12 @@ inline constexpr int kLastVlan = 4094;
 enum class EncodingKind : uint8_t { count, length, registers };
 enum class ReadoutKind : uint8_t { forward, mirror, counters };
 enum class Mode : uint8_t { automatic, processes, threads };
+enum class CoreLayout : uint8_t {
+  automatic,
+  together,       // A lane's stages share a core.
+  planner_apart,  // The planner has one core, and the stages that touch frames share another.
+  apart,
+};
 enum class Arrangement : uint8_t { snake, parallel };
 enum class Profile : uint8_t { qfx5100, p4 };
 enum class SwitchKind : uint8_t {
@@ -42,6 +48,16 @@ struct PipelineConfig {
   double max_mpps = 0;  // For all lanes together.
   double max_gbps = 0;
   bool integrity = true;
+};
+
+// [placement]: a CPU for each stage of a role. An empty list leaves the role to wiremul.
+struct PlacementConfig {
+  CoreLayout layout = CoreLayout::automatic;
+  std::vector<int> controller;  // It moves among these.
+  std::vector<int> planners;
+  std::vector<int> tx_workers;
+  std::vector<int> rx_counters;
+  std::vector<int> soft_switch;
 };
 
 // [[nic]]: one host port, chosen by exactly one of pci, mac and vdev, or by none if its switch is soft.
@@ -110,6 +126,7 @@ struct SoftSwitchConfig {
 
 struct Config {
   PipelineConfig pipeline;
+  PlacementConfig placement;
   NetworkConfig network;
   SoftSwitchConfig soft_switch;
   // Without any of these in the file: one soft switch, cabled to two host ports.
@@ -129,5 +146,7 @@ Config with_soft_switches(Config config);
 std::string_view name_of(EncodingKind kind);
 std::string_view name_of(ReadoutKind kind);
 std::string_view name_of(Mode mode);
+std::string_view name_of(CoreLayout layout);
+std::string_view name_of(Arrangement arrangement);
 
 }  // namespace wiremul

@@ -115,6 +115,7 @@ struct Lane {
   // Any RX counter: the highest sequence seen. Every earlier frame has arrived or is lost, so lost frames
   // give their credits back as soon as a later frame or a fence arrives.
   alignas(64) std::atomic<uint64_t> acknowledged{0};
+  std::atomic<uint64_t> lost{0};  // Controller: frames of failed parts that were sent and not counted.
 };
 
 enum class StageKind : uint8_t { planner, tx, rx, soft_switch };
