@@ -12,6 +12,9 @@
 namespace wiremul {
 namespace {
 
+// Most of the paper's factors round to zero.
+constexpr double kPaperMeanTerm = 0.1;
+
 // The share of a transformer's products that exceed this many means. Their tail is heavier than exponential.
 double share_over(double means) { return std::exp(-1.3 * std::pow(means, 0.85)); }
 
@@ -29,21 +32,16 @@ double frame_bytes(const CounterLayout& layout, double mean_term) {
   return kLengthOfZero + (mean_term <= rules.whole ? mean_term : (1 << rules.digit_bits) / 3.0);
 }
 
-uint32_t counters_per_output(CounterLayout layout, double mean_term) {
-  const EncodingRules rules = rules_of(layout);
-  if (mean_term > rules.whole)
-    layout.digits = static_cast<uint8_t>(std::ceil(std::log2(mean_term) / rules.digit_bits));
-  return layout.per_output();
-}
-
 Sum shape_of(const RealSum& real, const Precision& precision) {
   Sum sum{.outputs = static_cast<uint32_t>(real.out.size()),
           .mean_term = real.role == Role::small ? kSmallMeanTerm : precision.units_for(real.role)};
-  const double threshold = real.role == Role::small ? 0 : precision.threshold_for(real.role);
+  if (precision.paper && is_body(real.role)) sum.mean_term = kPaperMeanTerm;
+  const double threshold = precision.threshold_for(real.role);
   for (const DenseProduct& product : real.dense) {
     sum.addends.push_back({.weights = product.weights.matrix, .least = least_term(sum, threshold)});
   }
   sum.addends.insert(sum.addends.end(), real.diagonal.size(), {.weights = {.columns = 1}});
+  sum.mean_magnitude = sum.mean_term * static_cast<double>(products_in(real)) / std::max(sum.outputs, 1u);
   return sum;
 }
 
@@ -51,11 +49,11 @@ Sum shape_of(const RealSum& real, const Precision& precision) {
 
 void DryRunner::run(const Job& job, std::span<int64_t> results) {
   const bool on_switch = readout_ == ReadoutKind::counters;
-  const CounterLayout layout{.encoding = encoding_, .folded = on_switch && encoding_ == EncodingKind::length};
   double counters = 0;
   for (const Sum& sum : job.sums) {
+    const CounterLayout layout = layout_for(sum.mean_magnitude, encoding_, on_switch);
     estimate_.outputs += sum.outputs;
-    counters += static_cast<double>(sum.outputs) * counters_per_output(layout, sum.mean_term);
+    counters += static_cast<double>(sum.outputs) * layout.per_output();
     for (const Addend& addend : sum.addends) {
       const uint64_t terms = uint64_t{sum.outputs} * addend.weights.columns;
       const double frames = static_cast<double>(terms) * frames_for(encoding_, addend, sum.mean_term);

@@ -15,14 +15,22 @@ double Precision::units_for(Role role) const {
   return role == Role::router ? router_units : head_units;
 }
 
-double Precision::threshold_for(Role role) const { return is_body(role) ? threshold : 0; }
+double Precision::threshold_for(Role role) const {
+  if (role == Role::contraction) return down_threshold;
+  return is_body(role) ? threshold : 0;
+}
 
 Precision precision_of(Preset preset) {
   switch (preset) {
     case Preset::fine:
       return {.units = 128, .attention_units = 256, .head_units = 256};
     case Preset::fast:
-      return {.units = 16, .attention_units = 64, .head_units = 64, .threshold = 0.2, .shortlist = true};
+      return {.units = 16,
+              .attention_units = 64,
+              .head_units = 64,
+              .threshold = 0.18,
+              .down_threshold = 0.3,
+              .shortlist = true};
     case Preset::paper:
       return {.paper = true};
     case Preset::standard:

@@ -11,15 +11,16 @@ Config ConfigOptions::load() const {
 
 Precision PrecisionOptions::resolve() const {
   Precision precision = precision_of(preset);
-  if (precision.paper && (units || threshold)) {
+  if (precision.paper && (units || threshold || down_threshold)) {
     throw InputError(
-        "--precision paper has its own levels and thresholds; leave out --units and --threshold");
+        "--precision paper has its own levels and thresholds; leave out --units and the thresholds");
   }
   precision.units = units.value_or(precision.units);
   precision.attention_units = attention_units.value_or(precision.attention_units);
   precision.router_units = router_units.value_or(precision.router_units);
   precision.head_units = head_units.value_or(precision.head_units);
   precision.threshold = threshold.value_or(precision.threshold);
+  precision.down_threshold = down_threshold.value_or(threshold.value_or(precision.down_threshold));
   precision.shortlist = shortlist.value_or(precision.shortlist);
   if (!precision.shortlist && (shortlist_rows || shortlist_threshold)) {
     throw InputError("the head has no shortlist to adjust; add --head shortlist");

@@ -10,9 +10,6 @@ namespace {
 constexpr double kNicFramesPerSecond = 14.2e6;
 constexpr double kLineBitsPerSecond = 40e9;
 constexpr double kWireOverheadBytes = 24;  // FCS, preamble and gap.
-// What a QFX5100 takes to answer for a filter's counters.
-constexpr double kSecondsPerRead = 0.75;
-constexpr double kSecondsPerCounter = 3.1e-3;
 
 double ratio(uint64_t amount, double per) { return per > 0 ? static_cast<double>(amount) / per : 0; }
 
@@ -54,8 +51,8 @@ double seconds_on_nic(const Traffic& traffic) {
 }
 
 double seconds_reading_counters(const Traffic& traffic) {
-  return kSecondsPerRead * static_cast<double>(traffic.read_rounds) +
-         kSecondsPerCounter * static_cast<double>(traffic.counters_in_largest_reads);
+  return read_seconds(static_cast<double>(traffic.read_rounds),
+                      static_cast<double>(traffic.counters_in_largest_reads));
 }
 
 void report_traffic(Report& report, const Traffic& total, const std::optional<TokenWork>& work,

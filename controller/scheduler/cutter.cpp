@@ -6,25 +6,10 @@
 namespace wiremul {
 namespace {
 
-// A counter takes as long to read as about 40,000 frames take to send. So one digit serves, with large terms
-// repeated, until an output would take more than a fraction of that.
-constexpr double kFramesWorthACounter = 8192;
 // The controller adds up an output's shares, so they stay few, and each holds many terms.
 constexpr uint32_t kFewShares = 16;
 constexpr uint32_t kFewestTermsInShare = 32;
 constexpr double kFramesInLargeShare = 32768;
-
-CounterLayout layout_for(const Sum& sum, EncodingKind encoding, bool counters_are_scarce) {
-  CounterLayout layout{.encoding = encoding,
-                       .folded = counters_are_scarce && encoding == EncodingKind::length};
-  const EncodingRules rules = rules_of(layout);
-  double repeats = sum.mean_magnitude / rules.per_frame;
-  for (; layout.digits < rules.most_digits && (!counters_are_scarce || repeats > kFramesWorthACounter);
-       ++layout.digits) {
-    repeats /= 1 << rules.digit_bits;
-  }
-  return layout;
-}
 
 Cutter::Entry describe(const Sum& sum, size_t first_result, const CounterLayout& layout) {
   Cutter::Entry entry{.sum = &sum, .first_result = first_result, .layout = layout};
@@ -53,7 +38,8 @@ Cutter::Cutter(const Job& job, EncodingKind encoding, bool counters_are_scarce) 
   size_t results = 0;
   for (const Sum& sum : job.sums) {
     if (sum.outputs != 0)
-      entries_.push_back(describe(sum, results, layout_for(sum, encoding, counters_are_scarce)));
+      entries_.push_back(
+          describe(sum, results, layout_for(sum.mean_magnitude, encoding, counters_are_scarce)));
     results += sum.outputs;
   }
   std::ranges::stable_sort(entries_, {}, [](const Entry& entry) { return entry.layout.digits; });

@@ -8,6 +8,9 @@
 namespace wiremul {
 namespace {
 
+// A counter takes as long to read as about 40,000 frames take to send. So one digit serves, with large terms
+// repeated, until an output would take more than a fraction of that.
+constexpr double kFramesWorthACounter = 8192;
 constexpr uint32_t kLargestLengthValue = kLongestFrame - kLengthOfZero;
 
 uint16_t length_carrying(const CounterLayout& layout, uint32_t value, bool negative) {
@@ -30,6 +33,18 @@ EncodingRules rules_of(const CounterLayout& layout) {
   }
   if (layout.folded) return {.whole = 255, .per_frame = 255, .digit_bits = 8, .most_digits = 4};
   return {.whole = kLargestLengthValue, .per_frame = kLargestLengthValue, .digit_bits = 10, .most_digits = 3};
+}
+
+CounterLayout layout_for(double mean_magnitude, EncodingKind encoding, bool counters_are_scarce) {
+  CounterLayout layout{.encoding = encoding,
+                       .folded = counters_are_scarce && encoding == EncodingKind::length};
+  const EncodingRules rules = rules_of(layout);
+  double repeats = mean_magnitude / rules.per_frame;
+  for (; layout.digits < rules.most_digits && (!counters_are_scarce || repeats > kFramesWorthACounter);
+       ++layout.digits) {
+    repeats /= 1 << rules.digit_bits;
+  }
+  return layout;
 }
 
 void encode_term(const CounterLayout& layout, uint32_t first_counter, int32_t term,

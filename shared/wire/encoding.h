@@ -37,6 +37,9 @@ struct EncodingRules {
 };
 EncodingRules rules_of(const CounterLayout& layout);
 
+// For outputs whose terms' magnitudes come to about `mean_magnitude` together.
+CounterLayout layout_for(double mean_magnitude, EncodingKind encoding, bool counters_are_scarce);
+
 // A `length` frame is this long, plus the value that it carries. With its tag stripped, the shortest is
 // still 60 bytes, so nothing pads it.
 inline constexpr uint32_t kLengthOfZero = 63;

@@ -146,6 +146,7 @@ TEST_F(Calculators, AThresholdDropsOnlyTheBodysSmallDenseTerms) {
   EXPECT_THAT(rounded(affine, precision), ElementsAre(37));
   EXPECT_THAT(terms_, ElementsAre(5, 30, 2));
   EXPECT_THAT(rounded(affine, precision, Role::attention), ElementsAre(34));
+  EXPECT_THAT(rounded(affine, {.units = 10, .down_threshold = 1}, Role::contraction), ElementsAre(32));
 }
 
 TEST_F(Calculators, AHugeResidualRaisesTheStep) {
