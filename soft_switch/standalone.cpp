@@ -1,10 +1,13 @@
 #include "soft_switch/standalone.h"
 
 #include <fmt/core.h>
+#include <rte_alarm.h>
 
 #include <deque>
+#include <future>
 #include <sstream>
 #include <thread>
+#include <utility>
 
 #include "shared/base/clock.h"
 #include "shared/base/files.h"
@@ -60,7 +63,8 @@ NetconfServerOptions read_server(TableReader table) {
 StandaloneConfig read_standalone(const std::filesystem::path& file) {
   TableReader root(file);
   TableReader server = root.table("netconf");
-  StandaloneConfig config{.behaviour = read_soft_switch(root.table("soft_switch"))};
+  TableReader behaviour = root.table("soft_switch");
+  StandaloneConfig config;
   for (TableReader& table : root.tables("port", kMaxStandalonePorts)) {
     VirtualPort port;
     table.read("name", port.name);
@@ -68,6 +72,7 @@ StandaloneConfig read_standalone(const std::filesystem::path& file) {
     table.finish();
     table.require("name");
     table.require("vdev");
+    port.name = checked_port_name(table, "name", port.name);
     if (std::ranges::count(config.ports, port.name, &VirtualPort::name) != 0) {
       table.refuse("name", "is used twice; give each port its own");
     }
@@ -75,24 +80,49 @@ StandaloneConfig read_standalone(const std::filesystem::path& file) {
   }
   root.finish();
   config.server = read_server(std::move(server));
+  std::vector<CableEnd> ends;
+  ends.reserve(config.ports.size());
+  for (const VirtualPort& port : config.ports) ends.push_back({config.server.host_name, port.name});
+  config.behaviour = read_soft_switch(std::move(behaviour), ends);
   config.server.real_latencies = config.behaviour.real_latencies;
   return config;
 }
 
-// Its peers ring no bell, so it naps between looks once frames have stopped coming.
-void forward_until_interrupted(Dataplane& dataplane) {
-  using namespace std::chrono_literals;
-  Clock::time_point last_frame;
-  while (!interrupt_requested) {
-    if (dataplane.poll(0, kStandaloneBurst, nullptr) != 0) {
-      last_frame = Clock::now();
-    } else if (const auto idle = Clock::now() - last_frame; idle > 200us) {
-      std::this_thread::sleep_for(idle > 100ms ? 1000us : 20us);
-    } else {
-      std::this_thread::yield();
-    }
+// When a memif's peer leaves, DPDK's interrupt thread unmaps the rings without waiting for a burst to end.
+// Alarms run on that same thread, so forwarding from one is safe.
+class AlarmForwarding {
+ public:
+  explicit AlarmForwarding(Dataplane& dataplane) : dataplane_(dataplane) {}
+
+  void run_until_interrupted() {
+    const std::future<void> stopped = stopped_.get_future();
+    wake_after(1);
+    stopped.wait();
   }
-}
+
+ private:
+  static void on_alarm(void* self) { static_cast<AlarmForwarding*>(self)->forward_until_idle(); }
+  void wake_after(uint64_t microseconds) { rte_eal_alarm_set(microseconds, on_alarm, this); }
+
+  // Its peers ring no bell, so it naps between looks once frames have stopped coming.
+  void forward_until_idle() {
+    using namespace std::chrono_literals;
+    while (!interrupt_requested) {
+      if (dataplane_.poll(0, kStandaloneBurst, nullptr) != 0) {
+        last_frame_ = Clock::now();
+      } else if (const auto idle = Clock::now() - last_frame_; idle > 200us) {
+        return wake_after(idle > 100ms ? 1000 : 20);
+      } else {
+        std::this_thread::yield();
+      }
+    }
+    std::exchange(stopped_, {}).set_value();
+  }
+
+  Dataplane& dataplane_;
+  std::promise<void> stopped_;
+  Clock::time_point last_frame_;
+};
 
 }  // namespace
 
@@ -114,7 +144,7 @@ void run_standalone_switch(const std::filesystem::path& file) {
   // A known_hosts line, which also tells a script that the switch is ready.
   fmt::print("[127.0.0.1]:{} {}\n", server.port(), server.public_host_key());
   std::fflush(stdout);
-  forward_until_interrupted(dataplane);
+  AlarmForwarding(dataplane).run_until_interrupted();
 }
 
 }  // namespace wiremul

@@ -52,8 +52,7 @@ uint16_t find_port(const NicConfig& nic) {
   if (matches.empty()) {
     throw InputError(
         "DPDK found no port {} for nic {}; check the address, and that the card is bound to vfio-pci or, for "
-        "a "
-        "Mellanox card, that its ports are in Ethernet mode and mlx4_ib or mlx5_ib is loaded",
+        "a Mellanox card, that its ports are in Ethernet mode and mlx4_ib or mlx5_ib is loaded",
         nic.mac ? nic.mac->text() : nic.pci, nic.name);
   }
   if (nic.port ? *nic.port >= std::ssize(matches) : matches.size() > 1) {
@@ -108,8 +107,11 @@ class NicPorts final : public HostPorts {
       while (!link_speed(nics[index].port.id)) {
         throw_if_interrupted();
         if (Clock::now() > deadline) {
-          throw RunError("the link is down on nic {} after {} s; check its cable and the switch port",
-                         config.nics[index].name, kLinkPatience.count());
+          throw RunError(
+              "the link is down on nic {} after {} s; {}", config.nics[index].name, kLinkPatience.count(),
+              config.nics[index].vdev.empty()
+                  ? "check its cable and the switch port"
+                  : "check that its peer runs, serves no other host, and has a queue for each lane");
         }
         std::this_thread::sleep_for(std::chrono::milliseconds(5));
       }

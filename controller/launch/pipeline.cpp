@@ -21,7 +21,11 @@ Placement place(const Config& config, const NetworkPlan& plan) {
   const PortRequest ports{config, plan};
   int rx_ports = 0;
   for (size_t nic = 0; nic < config.nics.size(); ++nic) rx_ports += ports.receives_on(nic);
-  return place_stages({config.pipeline, has_soft_switches(config), rx_ports, numa_node_of_nics(config)});
+  PipelineConfig wanted = config.pipeline;
+  // A memif's peer must have a queue for each lane, and most have one.
+  const auto is_memif = [](const NicConfig& nic) { return nic.vdev.starts_with("net_memif"); };
+  if (wanted.lanes == 0 && std::ranges::any_of(config.nics, is_memif)) wanted.lanes = 1;
+  return place_stages({wanted, has_soft_switches(config), rx_ports, numa_node_of_nics(config)});
 }
 
 // Generous, and taken from the system only as far as it is used.

@@ -1,6 +1,6 @@
 #include "shared/config/config.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -9,6 +9,7 @@
 #include <set>
 
 #include "shared/config/sections.h"
+#include "shared/config/spelling.h"
 #include "shared/wire/switch_config.h"
 
 namespace wiremul {
@@ -85,9 +86,26 @@ NetworkConfig read_network(TableReader table) {
   return network;
 }
 
+std::string read_faulty_port(TableReader& table, const std::vector<CableEnd>& cabled_ports) {
+  std::string wanted;
+  table.read("faulty_port", wanted);
+  if (wanted.empty()) return "";
+  const size_t port_start = wanted.find(':') + 1;
+  wanted = wanted.substr(0, port_start) + ascii_lower_case(wanted.substr(port_start));
+  std::vector<std::string> names;
+  for (const CableEnd& end : cabled_ports) {
+    if (!end.port.empty()) names.push_back(end.device + ":" + end.port);
+  }
+  if (std::ranges::count(names, wanted) == 0) {
+    table.refuse("faulty_port", fmt::format("names {}, which is no cabled switch port; choose from {}",
+                                            wanted, fmt::join(names, ", ")));
+  }
+  return wanted;
+}
+
 }  // namespace
 
-SoftSwitchConfig read_soft_switch(TableReader table) {
+SoftSwitchConfig read_soft_switch(TableReader table, const std::vector<CableEnd>& cabled_ports) {
   constexpr int64_t kAny = std::numeric_limits<int64_t>::max();
   SoftSwitchConfig soft;
   Profile profile{};
@@ -103,9 +121,7 @@ SoftSwitchConfig read_soft_switch(TableReader table) {
   table.read("foreign", faults.foreign, 0, 1);
   table.read("delay_ms", faults.delay_ms, 0, 60'000);
   table.read("seed", faults.seed, 0, kAny);
-  std::string port;
-  table.read("faulty_port", port);
-  faults.port.assign(port);
+  faults.port.assign(read_faulty_port(table, cabled_ports));
   table.read("drop_frame", faults.drop_frame, 0, kAny);
   table.read("link_down_after", faults.link_down_after, 0, kAny);
   table.finish();
@@ -119,10 +135,13 @@ Config load_config(const std::optional<std::filesystem::path>& file,
   config.pipeline = read_pipeline(root.table("pipeline"));
   config.placement = read_placement(root.table("placement"), config.pipeline);
   config.network = read_network(root.table("network"));
-  config.soft_switch = read_soft_switch(root.table("soft_switch"));
+  TableReader soft_switch = root.table("soft_switch");
   CablingReader cabling(root);
   root.finish();
   cabling.read_into(config);
+  std::vector<CableEnd> ends;
+  for (const Cable& cable : config.cables) ends.insert(ends.end(), {cable.from, cable.to});
+  config.soft_switch = read_soft_switch(std::move(soft_switch), ends);
   return config;
 }
 

@@ -9,8 +9,8 @@
 
 namespace wiremul {
 
-// Reads and finishes `table`, as in read_soft_switch(file.table("soft_switch")).
-SoftSwitchConfig read_soft_switch(TableReader table);
+// Reads and finishes [soft_switch]. Its faulty_port must be one of `cabled_ports`.
+SoftSwitchConfig read_soft_switch(TableReader table, const std::vector<CableEnd>& cabled_ports);
 
 // `text`, the value of `key`, as the name of a switch port: in lower case, and safe in a Junos command.
 std::string checked_port_name(const TableReader& table, std::string_view key, std::string_view text);

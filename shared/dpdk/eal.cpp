@@ -41,10 +41,9 @@ Eal::Eal(unsigned lcore, std::vector<std::string> arguments) {
   if (status < 0) throw_dpdk_error(rte_errno, "start DPDK");
 }
 
-Eal::~Eal() {
-  // In a secondary it would run the drivers' remove hooks on ports that the primary still uses.
-  if (rte_eal_process_type() == RTE_PROC_PRIMARY) rte_eal_cleanup();
-}
+// Not rte_eal_cleanup: it unmaps memory that the interrupt thread still reads after a port has closed, and in
+// a secondary it removes ports that the primary uses. Ports close themselves, and exit frees the rest.
+Eal::~Eal() = default;
 
 LcoreRegistration::LcoreRegistration() {
   if (rte_thread_register() != 0) throw_dpdk_error(rte_errno, "register a thread");

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from judges.tiny_gpt2 import write_tiny_gpt2
+from workloads import Logits
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("WIREMUL_BUILD", REPOSITORY / "build")).resolve()
@@ -60,3 +61,8 @@ def examples():
 def tiny_gpt2(tmp_path_factory):
     """A Hugging Face folder with a context of 128. Copy it before changing it."""
     return write_tiny_gpt2(tmp_path_factory.mktemp("tiny_gpt2"))
+
+
+@pytest.fixture(scope="session")
+def logits(wiremul, reference, tiny_gpt2, tmp_path_factory):
+    return Logits(wiremul, reference, tiny_gpt2, tmp_path_factory.mktemp("logits"))
