@@ -85,7 +85,9 @@ def pieces_of(source: str, text: str, positions: int, length: int) -> Iterator[t
     from transformers import AutoTokenizer
 
     tokenizer = AutoTokenizer.from_pretrained(source)  # type: ignore[no-untyped-call]
-    spans = tokenizer(text, add_special_tokens=False, return_offsets_mapping=True, verbose=False)["offset_mapping"]
+    spans = tokenizer(text, add_special_tokens=False, return_offsets_mapping=True, verbose=False)[
+        "offset_mapping"
+    ]
     if len(spans) < positions:
         sys.exit(f"the text has only {len(spans)} tokens; give a longer one, or lower --positions")
     for first in range(0, positions - 1, length):
@@ -97,7 +99,9 @@ def run_perplexity(program: Path, model: str, text: str, options: list[str]) -> 
     with tempfile.TemporaryDirectory() as folder:
         logits = Path(folder) / "logits.npy"
         command = [str(program), "perplexity", "--model", model, "--file", "/dev/stdin", "--json"]
-        done = subprocess.run([*command, "--logits", str(logits), *options], input=text.encode(), capture_output=True)
+        done = subprocess.run(
+            [*command, "--logits", str(logits), *options], input=text.encode(), capture_output=True
+        )
         if done.returncode != 0:
             sys.exit(done.stderr.decode())
         return json.loads(done.stdout), np.load(logits)
@@ -122,7 +126,9 @@ def measure(arguments: argparse.Namespace) -> None:
     deadline = time.monotonic() + arguments.seconds
     arguments.results.mkdir(parents=True, exist_ok=True)
     text = arguments.text.read_text(encoding="utf-8-sig")
-    for piece, count in pieces_of(arguments.source or arguments.model, text, arguments.positions, arguments.piece):
+    for piece, count in pieces_of(
+        arguments.source or arguments.model, text, arguments.positions, arguments.piece
+    ):
         for variant in arguments.variants:
             key = hashlib.sha256(repr((arguments.model, variant, piece)).encode()).hexdigest()[:16]
             path = arguments.results / f"{key}.json"
@@ -147,7 +153,9 @@ def plot(points: dict[str, dict[str, tuple[float, float]]], path: Path) -> None:
             axes.plot(*presets["paper"], "x", color=line.get_color())
     for preset, point in next(iter(points.values())).items():
         axes.annotate(preset, point, xytext=(-6, -14), textcoords="offset points", ha="center")
-    axes.set(xscale="log", xlabel="KL divergence from float32", ylabel="Million frames a token", ylim=(0, None))
+    axes.set(
+        xscale="log", xlabel="KL divergence from float32", ylabel="Million frames a token", ylim=(0, None)
+    )
     axes.grid(alpha=0.3)
     axes.legend(loc="lower left")
     figure.savefig(path, metadata={"Date": None, "Creator": None})
@@ -168,7 +176,9 @@ def report(arguments: argparse.Namespace) -> None:
         positions = sum(piece.positions for piece in pieces)
         misses = sum(piece.misses for piece in pieces)
         if variant == SHORTLIST:
-            notes.append(f"{model}: the shortlist missed the best token at {misses} of {positions} positions.")
+            notes.append(
+                f"{model}: the shortlist missed the best token at {misses} of {positions} positions."
+            )
             continue
         kl = sum(piece.divergence for piece in pieces) / positions
         frames = sum(piece.frames for piece in pieces) / positions / 1e6

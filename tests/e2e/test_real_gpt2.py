@@ -5,7 +5,9 @@ from precision_study import compare
 pytestmark = pytest.mark.real_model
 
 MODEL = "openai-community/gpt2"
-TEXT = "The harbour was quiet that morning, and the few boats that had gone out before dawn were still at sea."
+TEXT = (
+    "The harbour was quiet that morning, and the few boats that had gone out before dawn were still at sea."
+)
 
 
 def test_the_capital_of_france(wiremul):
