@@ -155,6 +155,12 @@ def test_bad_paths_are_refused(wiremul, operands, tmp_path):
     assert "w.npy" in wiremul.refusal(*command, "-o", output)
 
 
+def test_a_dry_run_foresees_the_reads_of_counters(wiremul, operands):
+    command = [*operands(np.ones((3000, 2), int), np.ones(2, int)), "--readout", "counters"]
+    assert wiremul.json(*command, "--dry-run")["counter_reads"] == 3
+    assert wiremul.json(*command)["counter_reads"] >= 3
+
+
 def test_a_dry_run_estimates_and_writes_nothing(wiremul, examples, tmp_path):
     files = [examples / "paper_w.npy", examples / "paper_x.npy"]
     command = ["matmul", *files, "-o", tmp_path / "y.npy", "--encoding", "count", "--dry-run"]
