@@ -1,106 +1,111 @@
 #include "planner/encode_tile.h"
 
-#include <cstring>
+#include <algorithm>
+#include <bit>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "planner/encode_tile.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "planner/checksum-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace wiremul::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
-using Words = hn::CappedTag<int32_t, kTermPadding>;
-
-// Each term is weighted before anything is added, so no row's sum ever exists here.
-template <Order order>
-uint64_t checksum_of(const TermTile tile, const int32_t* HWY_RESTRICT weights) {
-#if HWY_TARGET == HWY_SCALAR
-  uint64_t checksum = 0;
-  for (uint32_t line = 0; line < tile.lines; ++line) {
-    for (uint32_t at = 0; at < tile.length; ++at) {
-      checksum += int64_t{tile.terms[line * tile.stride + at]} * weights[order == Order::row_major ? line : at];
-    }
+// Moves the words that are not zero to the front, and counts them. A store whose address depends on a load
+// holds up all later loads where speculative store bypass is off, as in many VMs. So loads come in groups.
+size_t drop_zeros(int32_t* words, size_t count) {
+  const Words tag;
+  const size_t lanes = hn::Lanes(tag);
+  std::fill_n(words + count, 4 * lanes, 0);
+  size_t kept = 0;
+  for (size_t at = 0; at < count; at += 4 * lanes) {
+    const auto packed = [&](size_t index, size_t& size) HWY_ATTR {
+      const auto vector = hn::Load(tag, words + at + index * lanes);
+      const auto sent = hn::Gt(vector, hn::Zero(tag));
+      size = hn::CountTrue(tag, sent);
+      return hn::Compress(vector, sent);
+    };
+    size_t sizes[4];
+    const auto first = packed(0, sizes[0]);
+    const auto second = packed(1, sizes[1]);
+    const auto third = packed(2, sizes[2]);
+    const auto fourth = packed(3, sizes[3]);
+    hn::StoreU(first, tag, words + kept);
+    hn::StoreU(second, tag, words + (kept += sizes[0]));
+    hn::StoreU(third, tag, words + (kept += sizes[1]));
+    hn::StoreU(fourth, tag, words + (kept += sizes[2]));
+    kept += sizes[3];
   }
-  return checksum;
-#else
-  const Words words;
-  const hn::Repartition<uint64_t, Words> wide;
-  const auto odd_lanes = [&](auto vector) HWY_ATTR {
-    return hn::BitCast(words, hn::ShiftRight<32>(hn::BitCast(wide, vector)));
-  };
-  auto checksum = hn::Zero(wide);
-  for (uint32_t line = 0; line < tile.lines; ++line) {
-    const int32_t* terms = tile.terms + line * tile.stride;
-    const auto line_weight = hn::Set(words, order == Order::row_major ? weights[line] : 0);
-    for (uint32_t at = 0; at < tile.length; at += hn::Lanes(words)) {
-      const auto term = hn::Load(words, terms + at);
-      const auto weight = order == Order::row_major ? line_weight : hn::LoadU(words, weights + at);
-      const auto even = hn::BitCast(wide, hn::MulEven(term, weight));
-      const auto odd = hn::BitCast(wide, hn::MulEven(odd_lanes(term), odd_lanes(weight)));
-      checksum = hn::Add(checksum, hn::Add(even, odd));
-    }
-  }
-  return hn::GetLane(hn::SumOfLanes(wide, checksum));
-#endif
+  return kept;
 }
 
-// Encodes the terms that are one `length` frame each, and leaves the others to encode_term().
+// For the terms that are not one `length` frame each.
+void encode_others(const TermTile& tile, uint32_t line, const CounterLayout& layout, uint32_t first,
+                   int32_t single, std::vector<Descriptor>& frames) {
+  const Words words;
+  const int32_t* terms = tile.terms + line * tile.stride;
+  for (uint32_t at = 0; at < tile.length; at += hn::Lanes(words)) {
+    uint8_t bits[8] = {};
+    hn::StoreMaskBits(words, hn::Gt(hn::Abs(hn::Load(words, terms + at)), hn::Set(words, single)), bits);
+    for (uint32_t others = bits[0] | bits[1] << 8; others != 0; others &= others - 1) {
+      const uint32_t element = at + std::countr_zero(others);
+      const uint32_t output = first + (tile.order == Order::row_major ? line : element);
+      encode_term(layout, output * layout.per_output(), terms[element], frames);
+    }
+  }
+}
+
 template <Order order>
-void encode_lines(const TermTile tile, const CounterLayout layout, uint32_t first, std::vector<Descriptor>& frames) {
+uint64_t encode_lines(const TermTile tile, const CounterLayout layout, uint32_t first, const int32_t* weights,
+                      std::vector<Descriptor>& frames) {
+  constexpr bool by_rows = order == Order::row_major;
   const Words words;
   const uint32_t lanes = hn::Lanes(words);
   const int32_t per_output = layout.per_output();
-  const uint32_t single = layout.encoding == EncodingKind::length ? rules_of(layout).whole : 0;
+  const int32_t single = layout.encoding == EncodingKind::length ? rules_of(layout).whole : 0;
   const auto largest_single = hn::Set(words, single);
   const auto zero_length = hn::Set(words, (layout.folded ? kFoldedLengthOfZero : kLengthOfZero) << 16);
-  const auto counter_step = hn::Set(words, order == Order::row_major ? 0 : per_output * lanes);
-  const auto lane_counters = hn::Mul(hn::Iota(words, 0), hn::Set(words, order == Order::row_major ? 0 : per_output));
+  const auto counter_step = hn::Set(words, by_rows ? 0 : per_output * lanes);
+  const auto lane_counters = hn::Mul(hn::Iota(words, 0), hn::Set(words, by_rows ? 0 : per_output));
 
-  HWY_ALIGN int32_t singles[TermFormer::kTileTerms + kTermPadding];
-  uint16_t others[TermFormer::kTileTerms];  // Where vectors start that hold another kind of term.
-  size_t single_count = 0;
-  size_t other_count = 0;
+  HWY_ALIGN int32_t singles[TermFormer::kTileTerms + 4 * kTermPadding];
+  size_t count = 0;
+  Checksum checksum;
   for (uint32_t line = 0; line < tile.lines; ++line) {
-    const uint32_t output = order == Order::row_major ? first + line : first;
+    const uint32_t output = by_rows ? first + line : first;
+    const int32_t* terms = tile.terms + line * tile.stride;
+    const auto line_weight = hn::Set(words, weights[output]);
     auto zero_frames = hn::Add(hn::Add(zero_length, lane_counters), hn::Set(words, output * per_output));
-    for (uint32_t at = line * tile.stride; at < line * tile.stride + tile.length; at += lanes) {
-      const auto term = hn::Load(words, tile.terms + at);
+    auto largest = hn::Zero(words);
+    for (uint32_t at = 0; at < tile.length; at += lanes, count += lanes) {
+      const auto term = hn::Load(words, terms + at);
+      checksum.add(term, by_rows ? line_weight : hn::LoadU(words, weights + first + at));
       const auto magnitude = hn::Abs(term);
-      const auto other = hn::Gt(magnitude, largest_single);
+      largest = hn::Max(largest, magnitude);
       const auto value = layout.folded ? hn::ShiftLeft<16>(term)
                                        : hn::Sub(hn::ShiftLeft<16>(magnitude), hn::ShiftRight<31>(term));
-      const auto sent = hn::AndNot(other, hn::Gt(magnitude, hn::Zero(words)));
-      single_count += hn::CompressStore(hn::Add(zero_frames, value), sent, words, singles + single_count);
-      others[other_count] = at;
-      other_count += !hn::AllFalse(words, other);
+      const auto is_single =
+          hn::AndNot(hn::Gt(magnitude, largest_single), hn::Gt(magnitude, hn::Zero(words)));
+      hn::Store(hn::IfThenElseZero(is_single, hn::Add(zero_frames, value)), words, singles + count);
       zero_frames = hn::Add(zero_frames, counter_step);
     }
+    if (!hn::AllFalse(words, hn::Gt(largest, largest_single)))
+      encode_others(tile, line, layout, first, single, frames);
   }
-
-  const size_t before = frames.size();
-  frames.resize(before + single_count);
-  if (single_count != 0) std::memcpy(&frames[before], singles, single_count * sizeof(Descriptor));
-  for (size_t index = 0; index < other_count; ++index) {
-    const uint32_t start = others[index];
-    const uint32_t output = first + (order == Order::row_major ? start / tile.stride : start % tile.stride);
-    for (uint32_t lane = 0; lane < lanes; ++lane) {
-      const int32_t term = tile.terms[start + lane];
-      if (static_cast<uint32_t>(std::abs(term)) <= single) continue;
-      encode_term(layout, (order == Order::row_major ? output : output + lane) * per_output, term, frames);
-    }
+  if (single != 0) {
+    const auto* descriptors = reinterpret_cast<const Descriptor*>(singles);
+    frames.insert(frames.end(), descriptors, descriptors + drop_zeros(singles, count));
   }
+  return checksum.total();
 }
 
-uint64_t encode_any_tile(const TermTile& tile, const CounterLayout& layout, uint32_t first, const int32_t* weights,
-                         std::vector<Descriptor>& frames) {
-  if (tile.order == Order::row_major) {
-    encode_lines<Order::row_major>(tile, layout, first, frames);
-    return checksum_of<Order::row_major>(tile, weights + first);
-  }
-  encode_lines<Order::column_major>(tile, layout, first, frames);
-  return checksum_of<Order::column_major>(tile, weights + first);
+uint64_t encode_any_tile(const TermTile& tile, const CounterLayout& layout, uint32_t first,
+                         const int32_t* weights, std::vector<Descriptor>& frames) {
+  return tile.order == Order::row_major
+             ? encode_lines<Order::row_major>(tile, layout, first, weights, frames)
+             : encode_lines<Order::column_major>(tile, layout, first, weights, frames);
 }
 
 }  // namespace wiremul::HWY_NAMESPACE

@@ -1,30 +1,29 @@
 #pragma once
 
-#include <vector>
-
 #include "shared/contract/regions.h"
 #include "shared/terms/tiles.h"
 
 namespace wiremul {
 
-// Goes through a part's sums, addends and tiles, and turns them into descriptors.
+// Goes through a part's sums and addends, and forms their terms a tile at a time.
 class PartWalker {
  public:
-  explicit PartWalker(const Contract& contract) : regions_(contract) {}
+  PartWalker(RegionView& regions, uint32_t longest_row) : regions_(regions), former_(longest_row) {}
 
-  void start(const Part& part, uint32_t epoch);
-  // Appends the next tile's descriptors. False once there is no tile left.
-  bool append_next(std::vector<Descriptor>& frames);
-  uint64_t checksum() const { return checksum_; }
+  void start(const Part& part);
+  // Null after the last.
+  const TermTile* next();
+  // The output of the part at which a tile starts.
+  uint32_t place_of(const TermTile& tile) const {
+    return outputs_before_block_ + tile.first_output - block_.first_output;
+  }
 
  private:
   bool start_next_addend();
 
-  RegionView regions_;
+  RegionView& regions_;
   TermFormer former_;
-  Part part_;
-  std::vector<int32_t> checksum_weights_;
-  uint64_t checksum_ = 0;
+  uint32_t outputs_ = 0;
   const SharedSum* sum_ = nullptr;
   Block block_;
   uint32_t outputs_before_block_ = 0;

@@ -5,7 +5,7 @@
 #include <bit>
 #include <utility>
 
-#include "planner/part_walker.h"
+#include "planner/part_encoder.h"
 #include "shared/contract/stage.h"
 #include "shared/dpdk/objects.h"
 
@@ -20,13 +20,11 @@ class Planner final : public Stage {
         tx_bell_(contract.station(StageKind::tx, lane).bell),
         parts_(find_part_ring(lane)),
         descriptors_(find_descriptor_ring(lane)),
-        walker_(contract) {}
+        encoder_(contract, lane) {}
 
   bool poll() override {
     bool worked = false;
-    while (rte_ring_free_count(descriptors_) > kChunkFrames && (planning_ || take_part())) {
-      fill_chunk();
-      pass_chunk();
+    while (rte_ring_free_count(descriptors_) > kChunkFrames && (planning_ || take_part()) && pass_chunk()) {
       worked = true;
       if (!station_.shares_cpu) break;  // The TX worker can start at once.
     }
@@ -34,30 +32,29 @@ class Planner final : public Stage {
     return worked;
   }
 
+  // A NIC gives buffers back without a word.
+  bool waits_unrung() const override { return planning_ && contract_.settings.payloads; }
+
  private:
   bool take_part() {
     if (rte_ring_sc_dequeue_elem(parts_, &slot_, sizeof slot_) != 0) return false;
     const Slot& slot = contract_.slots[slot_];
-    walker_.start(slot.part, slot.epoch);
-    planned_frames_ = 0;
-    return planning_ = tiles_left_ = true;
+    encoder_.start(slot.part, slot.epoch);
+    return planning_ = true;
   }
 
   size_t waiting() const { return frames_.size() - passed_; }
 
-  // Looks beyond one chunk, so that only a part without frames ends in an empty one.
-  void fill_chunk() {
-    if (waiting() > kChunkFrames) return;
-    frames_.erase(frames_.begin(), frames_.begin() + std::exchange(passed_, 0));
-    while (tiles_left_ && waiting() <= kChunkFrames) tiles_left_ = walker_.append_next(frames_);
-  }
-
-  void pass_chunk() {
+  bool pass_chunk() {
+    if (waiting() <= kChunkFrames) {
+      frames_.erase(frames_.begin(), frames_.begin() + std::exchange(passed_, 0));
+      encoder_.append(frames_, kChunkFrames);
+    }
     const ChunkHeader header{.slot = static_cast<uint8_t>(slot_),
-                             .last = waiting() <= kChunkFrames,
+                             .last = encoder_.finished() && waiting() <= kChunkFrames,
                              .frames = static_cast<uint16_t>(std::min<size_t>(waiting(), kChunkFrames))};
-    planned_frames_ += header.frames;
-    if (header.last) contract_.slots[slot_].planned = {planned_frames_, walker_.checksum()};
+    if (header.frames == 0 && !header.last) return false;
+    if (header.last) contract_.slots[slot_].planned = encoder_.planned();
     auto word = std::bit_cast<uint32_t>(header);
     rte_ring_sp_enqueue_elem(descriptors_, &word, sizeof word);
     rte_ring_sp_enqueue_bulk_elem(descriptors_, frames_.data() + passed_, sizeof word, header.frames,
@@ -65,6 +62,7 @@ class Planner final : public Stage {
     passed_ += header.frames;
     count_up(station_.frames, header.frames);
     planning_ = !header.last;
+    return true;
   }
 
   Contract& contract_;
@@ -72,13 +70,11 @@ class Planner final : public Stage {
   Doorbell& tx_bell_;
   rte_ring* parts_;
   rte_ring* descriptors_;
-  PartWalker walker_;
+  PartEncoder encoder_;
   std::vector<Descriptor> frames_;
   size_t passed_ = 0;
   uint32_t slot_ = 0;
-  uint64_t planned_frames_ = 0;
   bool planning_ = false;
-  bool tiles_left_ = false;
 };
 
 }  // namespace

@@ -7,7 +7,7 @@
 
 #include "shared/dpdk/frames.h"
 #include "shared/dpdk/objects.h"
-#include "shared/wire/frame.h"
+#include "shared/wire/register_frame.h"
 
 namespace wiremul {
 namespace {
@@ -65,13 +65,16 @@ class RxCounter final : public Stage {
     const std::byte* first = bytes_of(frames.front());
     const Mac destination = load_mac(first);
     const Stamp stamp = stamp_of(first);
-    const uint32_t slot_index = address_of(destination) / kSlotCounters;
+    const uint32_t address = address_of(destination) - (settings_.payloads ? kRegisterBase : 0);
+    const uint32_t slot_index = address / kSlotCounters;
     if (kOurDestinations.contains(destination) && stamp.type == Stamp{}.type &&
         stamp.lane < settings_.lanes) {
       if (slot_index < kSlots &&
           stamp.epoch == contract_.slots[slot_index].epoch.load(std::memory_order_acquire)) {
         const Slot& slot = contract_.slots[slot_index];
-        const size_t count = tally_run(frames, open_sheet(slot_index, stamp.epoch));
+        uint64_t* words = open_sheet(slot_index, stamp.epoch);
+        const size_t count = settings_.payloads ? take_reply(frames.front(), address % kSlotCounters, words)
+                                                : tally_run(frames, words);
         const uint64_t sequence = sequence_of(bytes_of(frames[count - 1]));
         acknowledge(stamp.lane, sequence);
         part_ended_ |= slot.sent_epoch == stamp.epoch && sequence >= slot.last_sequence;
@@ -87,30 +90,57 @@ class RxCounter final : public Stage {
     return 1;
   }
 
-  Tally* open_sheet(uint32_t slot, uint32_t epoch) {
+  uint64_t* open_sheet(uint32_t slot, uint32_t epoch) {
     Sheet& sheet = sheets_[slot];
     if (sheet.epoch.load(std::memory_order_relaxed) != epoch) {
-      std::fill_n(sheet.tallies.begin(), contract_.slots[slot].counters.load(), Tally{});
+      std::fill_n(sheet.words.begin(), contract_.slots[slot].counters.load(), 0);
       sheet.epoch.store(epoch, std::memory_order_release);
     }
-    return sheet.tallies.data();
+    return sheet.words.data();
   }
 
-  static size_t tally_run(Frames frames, Tally* tallies) {
+  // All frames are read before any tally is written. Where speculative store bypass is off, each write
+  // would otherwise hold up the reading of the next frame, which is rarely in the first-level cache.
+  static size_t tally_run(Frames frames, uint64_t* words) {
     const std::byte* first = bytes_of(frames.front());
     const uint64_t first_of_slot = load_mac(first).value / kSlotCounters * kSlotCounters;
     const uint32_t offset = stamp_offset(first);
     const auto stamp = load<uint64_t>(first + offset);
+    std::array<uint64_t, kMaxBurst> additions;
+    std::array<uint16_t, kMaxBurst> counters;
     size_t count = 0;
-    for (const rte_mbuf* frame : frames) {
-      const std::byte* bytes = bytes_of(frame);
+    for (; count < frames.size(); ++count) {
+      const std::byte* bytes = bytes_of(frames[count]);
       const uint64_t counter = load_mac(bytes).value - first_of_slot;
       if (counter >= kSlotCounters || load<uint64_t>(bytes + offset) != stamp) break;
-      tallies[counter].frames += 1;
-      tallies[counter].bytes += frame->pkt_len;
-      ++count;
+      counters[count] = counter;
+      additions[count] = Sheet::kOneFrame + frames[count]->pkt_len;
     }
+    size_t at = 0;
+    for (; at + 4 <= count; at += 4) {
+      const std::array targets{&words[counters[at]], &words[counters[at + 1]], &words[counters[at + 2]],
+                               &words[counters[at + 3]]};
+      *targets[0] += additions[at];
+      *targets[1] += additions[at + 1];
+      *targets[2] += additions[at + 2];
+      *targets[3] += additions[at + 3];
+    }
+    for (; at < count; ++at) words[counters[at]] += additions[at];
     return count;
+  }
+
+  // A read that the network repeats is answered with zeros, so replies are merged by OR: that also makes a
+  // repeated reply harmless.
+  static size_t take_reply(const rte_mbuf* frame, uint32_t first, uint64_t* words) {
+    const std::byte* bytes = bytes_of(frame);
+    if (frame->data_len >= kRegisterFrameBytes && operation_of(bytes) == RegisterOperation::reply &&
+        first + kPayloadRegisters <= kSlotCounters) {
+      for (uint32_t at = 0; at < kPayloadRegisters; ++at) {
+        words[first + at] |=
+            __builtin_bswap64(load<uint64_t>(bytes + kPayloadOffset + at * sizeof(uint64_t)));
+      }
+    }
+    return 1;
   }
 
   void acknowledge(uint32_t lane, uint64_t sequence) {

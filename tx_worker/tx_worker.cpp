@@ -26,6 +26,7 @@ class TxWorker final : public Stage {
         index_(lane),
         lane_(contract.lanes[lane]),
         descriptors_(find_descriptor_ring(lane)),
+        payloads_(settings_.payloads ? find_payload_ring(lane) : nullptr),
         pool_(find_frame_pool(lane)),
         recorder_(contract) {}
 
@@ -73,6 +74,13 @@ class TxWorker final : public Stage {
     return true;
   }
 
+  // A switch adds payloads at line rate and sends few frames back, so they need no credits.
+  bool take_buffers(uint32_t count) {
+    auto** buffers = reinterpret_cast<void**>(burst_.data());
+    if (payloads_) return rte_ring_sc_dequeue_bulk(payloads_, buffers, count, nullptr) != 0;
+    return in_flight() + count <= settings_.window && rte_mempool_get_bulk(pool_, buffers, count) == 0;
+  }
+
   bool build_burst() {
     if (!take_chunk()) return false;
     Slot& slot = contract_.slots[chunk_.slot];
@@ -83,8 +91,7 @@ class TxWorker final : public Stage {
 
     const uint32_t count =
         std::min<uint32_t>(chunk_.frames, paced ? std::min(kPacedBurst, settings_.burst) : settings_.burst);
-    if (in_flight() + count > settings_.window || rte_ring_count(descriptors_) < count) return false;
-    if (rte_mempool_get_bulk(pool_, reinterpret_cast<void**>(burst_.data()), count) != 0) return false;
+    if (rte_ring_count(descriptors_) < count || !take_buffers(count)) return false;
     const uint64_t bytes = write_frames(slot.epoch, count);
     chunk_.frames -= count;
     unsent_ = Frames(burst_).first(count);
@@ -98,14 +105,13 @@ class TxWorker final : public Stage {
     return true;
   }
 
-  // The pool is ours alone and its buffers stay zero beyond the header, so they need no other preparing.
+  // The pool is this lane's alone and nobody changes its buffers, so they need no other preparing.
   static void write_frame(rte_mbuf* frame, const FrameWriter& writer, Descriptor descriptor,
                           uint64_t sequence) {
     frame->pkt_len = descriptor.length;
     frame->data_len = descriptor.length;
     frame->data_off = RTE_PKTMBUF_HEADROOM;
-    writer.write(reinterpret_cast<std::byte*>(frame + 1) + RTE_PKTMBUF_HEADROOM, descriptor.counter,
-                 sequence);
+    writer.write(fresh_bytes_of(frame), descriptor.counter, sequence);
   }
 
   uint64_t write_frames(uint32_t epoch, uint32_t count) {
@@ -118,10 +124,21 @@ class TxWorker final : public Stage {
     uint64_t bytes = 0;
     for (const auto run : {std::span(static_cast<const Descriptor*>(ring.ptr1), ring.n1),
                            std::span(static_cast<const Descriptor*>(ring.ptr2), count - ring.n1)}) {
-      for (const Descriptor descriptor : run) {
-        write_frame(*frame++, writer, descriptor, ++sequence);
+      const auto write = [&](rte_mbuf* buffer, Descriptor descriptor) {
+        write_frame(buffer, writer, descriptor, ++sequence);
         bytes += descriptor.length;
+      };
+      // Where speculative store bypass is off, a load waits for the address of every store before it.
+      size_t at = 0;
+      for (; at + 4 <= run.size(); at += 4, frame += 4) {
+        const std::array buffers{frame[0], frame[1], frame[2], frame[3]};
+        const std::array descriptors{run[at], run[at + 1], run[at + 2], run[at + 3]};
+        write(buffers[0], descriptors[0]);
+        write(buffers[1], descriptors[1]);
+        write(buffers[2], descriptors[2]);
+        write(buffers[3], descriptors[3]);
       }
+      for (; at < run.size(); ++at) write(*frame++, run[at]);
     }
     rte_ring_dequeue_zc_elem_finish(descriptors_, count);
     sequence_ = sequence;
@@ -136,6 +153,7 @@ class TxWorker final : public Stage {
     const uint16_t sent = transmit(unsent_);
     unsent_ = unsent_.subspan(sent);
     count_up(lane_.sent, sent);
+    count_up(contract_.station(StageKind::tx, index_).frames, sent);
     if (!settings_.frames_return && chunk_.last && chunk_.frames == 0) contract_.controller_bell.ring();
     return sent != 0;
   }
@@ -157,7 +175,7 @@ class TxWorker final : public Stage {
   }
 
   void ring_neighbours() {
-    if (rte_ring_count(descriptors_) < kDescriptorRingSize / 2)
+    if (!payloads_ && rte_ring_count(descriptors_) < kDescriptorRingSize / 2)
       contract_.station(StageKind::planner, index_).bell.ring();
     if (contract_.embedded.count != 0) return contract_.station(StageKind::soft_switch, index_).bell.ring();
     for (uint32_t rx = 0; rx < settings_.rx_counters; ++rx) contract_.station(StageKind::rx, rx).bell.ring();
@@ -168,6 +186,7 @@ class TxWorker final : public Stage {
   const uint8_t index_;
   Lane& lane_;
   rte_ring* descriptors_;
+  rte_ring* payloads_;
   rte_mempool* pool_;
   Recorder recorder_;
   ChunkHeader chunk_{};  // Its `frames` counts down.

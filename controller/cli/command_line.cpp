@@ -47,7 +47,7 @@ void add_config_options(CLI::App& command, ConfigOptions& options) {
     };
     command.add_option_function<std::string>("--" + key, set, help)->type_name(type);
   };
-  add_key("encoding", "NAME", "How a term travels: length (default) or count");
+  add_key("encoding", "NAME", "How a term travels: length (default), count or register");
   add_key("readout", "NAME", "Who counts: forward (default), mirror or counters");
   add_key("lanes", "N", "Planners, TX workers and RX counters to run side by side");
   add_key("mode", "NAME", "Run the stages as processes or as threads");

@@ -96,7 +96,8 @@ void Pipeline::create_memory_and_ports(const Config& config, const NetworkPlan& 
                     .burst = std::min(burst, ports_->window),
                     .window = ports_->window,
                     .fence_epoch = std::random_device{}(),
-                    .frames_return = request.rx_counters != 0};
+                    .frames_return = request.rx_counters != 0,
+                    .payloads = config.pipeline.encoding == EncodingKind::registers};
   for (const HostPortInfo& nic : ports_->nics) settings.nics[settings.nic_count++] = nic.port;
   // Soft cables hand a buffer on, so a pool as small as the window stays in the cache. A NIC keeps what it
   // has sent until that place in its ring is used again.

@@ -15,17 +15,22 @@ namespace {
 
 // As many frames as stay in a 512 KB second-level cache while the stages of a lane take turns on them.
 constexpr uint32_t kSoftWindow = 2048;
+constexpr uint32_t kPayloadWindow = 512;
+constexpr uint32_t kSmallestPayloadWindow = 192;  // The planner keeps up to 128 buffers in stock.
 
 class SoftCables final : public HostPorts {
  public:
   SoftCables(const PortRequest& request, EmbeddedSwitches& embedded)
       : request_(request), embedded_(embedded) {
     const Config& config = request.config;
-    window = config.pipeline.window != 0 ? config.pipeline.window : kSoftWindow;
+    const bool payloads = config.pipeline.encoding == EncodingKind::registers;
+    window = config.pipeline.window != 0 ? config.pipeline.window : payloads ? kPayloadWindow : kSoftWindow;
+    if (payloads) window = std::max(window, kSmallestPayloadWindow);
     nics.resize(config.nics.size());
     for (const SwitchEntry& entry : config.switches)
       embedded.logins[embedded.count++].name.assign(entry.name);
     embedded.config = config.soft_switch;
+    if (payloads) embedded.config.profile = Profile::p4;
     if (2 * config.cables.size() > kMaxSoftPorts) {
       throw InputError("soft switches take at most {} cables; remove some", kMaxSoftPorts / 2);
     }

@@ -142,8 +142,31 @@ class Prober {
   std::vector<std::optional<int>> offsets_;
 };
 
+// Reading registers clears whatever an earlier run left in them, and shows that the switch answers.
+Calibration probe_registers(const Wiring& wiring) {
+  Delivery delivery = wiring.deliveries.front();
+  delivery.probe = true;
+  for (uint32_t slot = 0; slot < kSlots; ++slot) {
+    delivery.first_address = kRegisterBase + slot * kSlotCounters;
+    wiring.lanes.post(slot, 0, {.read_registers = kSlotCounters, .delivery = delivery}, 0);
+    try {
+      wiring.lanes.wait_until([&] { return wiring.lanes.settled(slot); });
+    } catch (const FramesLost&) {
+      throw RunError(
+          "switch {} does not answer reads of its registers; check the cable from {}, and that the switch "
+          "runs "
+          "the program of docs/register.md",
+          wiring.name_of(wiring.plan.routes.front().hops.front()), wiring.config.nics.front().name);
+    }
+  }
+  return {.byte_offsets = {0}, .counters = wiring.switches.read_all()};
+}
+
 }  // namespace
 
-Calibration probe_network(const Wiring& wiring) { return Prober(wiring).run(); }
+Calibration probe_network(const Wiring& wiring) {
+  return wiring.config.pipeline.encoding == EncodingKind::registers ? probe_registers(wiring)
+                                                                    : Prober(wiring).run();
+}
 
 }  // namespace wiremul

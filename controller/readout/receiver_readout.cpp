@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "shared/wire/register_frame.h"
+
 namespace wiremul {
 namespace {
 
@@ -27,10 +29,12 @@ class ReceiverReadout final : public Readout {
         std::min_element(parts_on_lane_.begin(), parts_on_lane_.begin() + lanes) - parts_on_lane_.begin();
     for (uint32_t slot = lane; slot < slots_.size(); slot += lanes) {
       if (slots_[slot].occupied) continue;
-      Seat seat{
-          .slot = slot, .lane = lane, .route = route_for(demand.label, lane), .counters = kSlotCounters};
+      Seat seat{.slot = slot,
+                .lane = lane,
+                .route = route_for(demand.label, lane),
+                .counters = in_registers() ? kSlotOutputRegisters : kSlotCounters};
       seat.delivery = wiring_.deliveries[seat.route];
-      seat.delivery.first_address = slot * kSlotCounters;
+      seat.delivery.first_address = (in_registers() ? kRegisterBase : 0) + slot * kSlotCounters;
       return seat;
     }
     return std::nullopt;
@@ -62,9 +66,21 @@ class ReceiverReadout final : public Readout {
     std::optional<Clock::time_point> grace_ends;
   };
 
+  bool in_registers() const { return wiring_.config.pipeline.encoding == EncodingKind::registers; }
+
+  std::span<const Tally> tallies_of(uint32_t slot) {
+    wiring_.lanes.read_tallies(slot, tallies_);
+    if (in_registers()) {
+      tallies_[kFirstOutputRegister].frames = tallies_[kFrameCountRegister].bytes;
+      return std::span(tallies_).subspan(kFirstOutputRegister);
+    }
+    for (Tally& tally : tallies_) tally = as_sent(tally, byte_offsets_[slots_[slot].route]);
+    return tallies_;
+  }
+
   size_t route_for(const JobLabel& label, uint32_t lane) const {
     const size_t routes = wiring_.plan.routes.size();
-    if (wiring_.config.network.arrangement == Arrangement::parallel) {
+    if (routes == 1 || wiring_.config.network.arrangement == Arrangement::parallel) {
       // A lane pauses to change its route, so it keeps one if there are enough lanes.
       return (wiring_.lanes.count() >= routes ? lane : parts_) % routes;
     }
@@ -75,9 +91,7 @@ class ReceiverReadout final : public Readout {
   bool decide(uint32_t slot, Referee& referee) {
     SlotState& state = slots_[slot];
     if (state.grace_ends && Clock::now() < *state.grace_ends) return false;
-    wiring_.lanes.read_tallies(slot, tallies_);
-    for (Tally& tally : tallies_) tally = as_sent(tally, byte_offsets_[state.route]);
-    if (referee.accept(slot, tallies_)) return true;
+    if (referee.accept(slot, tallies_of(slot))) return true;
     if (!state.grace_ends) {
       state.grace_ends = Clock::now() + kGrace;
       return false;

@@ -24,8 +24,8 @@ Cutter::Entry describe(const Sum& sum, size_t first_result, const CounterLayout&
       layout.digits == rules.most_digits
           ? 0
           : std::ldexp(sum.mean_magnitude / rules.per_frame, (1 - layout.digits) * rules.digit_bits);
-  entry.frames =
-      std::max({entry.terms * frames_per_term(layout.encoding, std::max(sum.mean_term, 1.0)), repeats, 1.0});
+  entry.frames = std::max({entry.terms * frames_per_term(layout.encoding, std::max(sum.mean_term, 1.0)),
+                           repeats, frames_per_term(layout.encoding, 1)});
   const double shares = std::clamp<double>(entry.frames / kFramesInLargeShare, kFewShares, UINT16_MAX);
   entry.narrowest_share = std::min(static_cast<uint32_t>(shares), widest / kFewestTermsInShare);
   return entry;

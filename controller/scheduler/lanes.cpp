@@ -64,8 +64,10 @@ void Lanes::read_tallies(uint32_t index, std::vector<Tally>& tallies) const {
   tallies.assign(slot.counters, {});
   for (const auto& sheets : sheets_) {
     if (sheets[index].epoch != slot.epoch) continue;
-    for (size_t counter = 0; counter < tallies.size(); ++counter)
-      tallies[counter] += sheets[index].tallies[counter];
+    for (size_t counter = 0; counter < tallies.size(); ++counter) {
+      const uint64_t word = sheets[index].words[counter];
+      tallies[counter] += contract_.settings.payloads ? Tally{.bytes = word} : Sheet::tally_of(word);
+    }
   }
 }
 

@@ -32,6 +32,10 @@ class Lanes {
   // All frames but fences, so far.
   Tally sent() const;
 
+  // Publishes the total, for whoever watches the run.
+  void count_resend() { count_up(contract_.resends, 1); }
+  uint64_t resends() const { return contract_.resends; }
+
   void post(uint32_t slot, uint32_t lane, const Part& part, uint32_t counters);
   // Posts a ready list on lane 0.
   void post_listed(uint32_t slot, const Delivery& delivery, std::span<const Descriptor> frames,
@@ -39,7 +43,7 @@ class Lanes {
   // Whether all of its frames have left and, if frames return, have arrived or been lost.
   bool settled(uint32_t slot) const;
   uint64_t frames_sent(uint32_t slot) const { return contract_.slots[slot].frames_sent; }
-  // What all RX counters together hold for the slot's part.
+  // What all RX counters together hold for the slot's part. A register is given as a tally's bytes.
   void read_tallies(uint32_t slot, std::vector<Tally>& tallies) const;
 
   // Throws on Ctrl-C, if a stage dies, or if frames stop moving for as long as the patience.

@@ -3,6 +3,9 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <cmath>
+
+#include "shared/wire/register_frame.h"
 
 namespace wiremul {
 namespace {
@@ -10,6 +13,8 @@ namespace {
 constexpr int kMostFailures = 24;
 // Below this, handing a part to another lane costs more than it saves.
 constexpr double kSmallestFairShare = 4096;
+constexpr double kSmallestPayloadShare = 128;
+constexpr double kPayloadsInPart = 8192;
 // With scarce counters every pass costs a read, so a pass must not run out of slots.
 constexpr double kScarcePartFactor = 16;
 constexpr double kSmallestScale = 1.0 / 4096;
@@ -28,6 +33,7 @@ void Scheduler::run(const Job& job, std::span<int64_t> results) {
   std::ranges::fill(results, 0);
   results_ = results;
   Cutter& cutter = cutter_.emplace(job, config_.encoding, readout_.counters_are_scarce());
+  job_frames_ = cutter.frames_left();
   std::vector<const Sum*> sums;
   sums.reserve(job.sums.size());
   for (const Cutter::Entry& entry : cutter.entries()) sums.push_back(entry.sum);
@@ -45,17 +51,22 @@ void Scheduler::run(const Job& job, std::span<int64_t> results) {
   }
 }
 
+double Scheduler::part_frames(double scale) const {
+  const double largest = config_.part_frames * scale;
+  if (readout_.counters_are_scarce()) return largest * kScarcePartFactor;
+  if (config_.encoding == EncodingKind::registers) {
+    // A job is over in a moment, so it is cut as little as possible, and evenly.
+    const double parts = lanes_.count() * std::ceil(job_frames_ / lanes_.count() / kPayloadsInPart);
+    return std::min(largest, std::max(job_frames_ / parts, kSmallestPayloadShare));
+  }
+  // Parts shrink towards the end of a job, so that the lanes finish together.
+  return std::min(largest, std::max(cutter_->frames_left() / (2 * lanes_.count()), kSmallestFairShare));
+}
+
 void Scheduler::dispatch(Seat seat) {
   Cutter& cutter = *cutter_;
   const double scale = std::max(std::min(scale_, std::ldexp(1.0, -cutter.next().failures)), kSmallestScale);
-  double frames = config_.part_frames * scale;
-  if (readout_.counters_are_scarce()) {
-    frames *= kScarcePartFactor;
-  } else {
-    // Parts shrink towards the end of a job, so that the lanes finish together.
-    frames = std::min(frames, std::max(cutter.frames_left() / (2 * lanes_.count()), kSmallestFairShare));
-  }
-  const Piece piece = cutter.cut(frames, seat.counters);
+  const Piece piece = cutter.cut(part_frames(scale), seat.counters);
   const CounterLayout& layout = cutter.entries()[piece.sum].layout;
   seat.counters = static_cast<uint32_t>(piece.outputs) * layout.per_output();
   if (scale <= kScaleThatSlows) {
@@ -64,14 +75,17 @@ void Scheduler::dispatch(Seat seat) {
   flights_[seat.slot] = {piece, seat, scale, 0};
   in_flight_.set(seat.slot);
   readout_.occupy(seat);
+  const uint32_t registers =
+      layout.encoding == EncodingKind::registers ? kFirstOutputRegister + seat.counters : 0;
   lanes_.post(seat.slot, seat.lane,
               {.sums = {shared_sums_.region, shared_sums_.offset + piece.sum * sizeof(SharedSum)},
                .first_output = piece.first_output,
                .outputs = static_cast<uint32_t>(piece.outputs),
                .columns = piece.columns,
                .layout = layout,
+               .read_registers = registers,
                .delivery = seat.delivery},
-              seat.counters);
+              std::max(seat.counters, registers));
 }
 
 bool Scheduler::accept(uint32_t slot_index, std::span<const Tally> tallies) {
@@ -126,7 +140,7 @@ void Scheduler::reject(uint32_t slot) {
     throw FramesLost("a part failed {} times, ever smaller and slower; the last time {}", kMostFailures,
                      outcome);
   }
-  ++resends_;
+  lanes_.count_resend();
   scale_ = std::min(scale_, flight.scale / 2);
   cutter_->put_back(flight.piece);
   land(slot, false);

@@ -19,7 +19,7 @@ class Scheduler final : private Referee {
   void run(const Job& job, std::span<int64_t> results);
   void observe(std::function<void(const AcceptedPart&)> observer) { observer_ = std::move(observer); }
 
-  uint64_t resends() const { return resends_; }
+  uint64_t resends() const { return lanes_.resends(); }
   // If a job has failed, its unfinished parts count as far as they got.
   std::vector<RouteTraffic> route_traffic() const;
 
@@ -31,6 +31,7 @@ class Scheduler final : private Referee {
     uint64_t frames_counted;
   };
 
+  double part_frames(double scale) const;
   void dispatch(Seat seat);
   bool accept(uint32_t slot, std::span<const Tally> tallies) override;
   void reject(uint32_t slot) override;
@@ -42,11 +43,11 @@ class Scheduler final : private Referee {
   std::function<void(const AcceptedPart&)> observer_;
   // Of the full part size. It halves at a failure, grows with each success, and also sets the pace.
   double scale_ = 1;
-  uint64_t resends_ = 0;
   std::vector<RouteTraffic> route_traffic_;
 
   // The job in hand.
   std::optional<Cutter> cutter_;
+  double job_frames_ = 0;
   Ref shared_sums_;
   std::span<int64_t> results_;
   std::array<Flight, kSlots> flights_{};

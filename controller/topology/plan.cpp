@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "controller/topology/fabric.h"
 #include "controller/topology/routes.h"
 #include "shared/base/error.h"
 #include "shared/wire/address.h"
@@ -106,12 +107,36 @@ void fill_banks(const Config& config, size_t switch_index, NetworkPlan& plan) {
   }
 }
 
+// The program on the first nic's switch takes the frames, and answers on the same port. It needs no filter.
+NetworkPlan plan_registers(const Config& config) {
+  const PortOnSwitch port = Fabric(config).port_of_nic(0);
+  const SwitchEntry& entry = config.switches[port.switch_index];
+  if (entry.kind == SwitchKind::junos ||
+      (entry.kind == SwitchKind::soft && config.soft_switch.profile == Profile::qfx5100)) {
+    throw InputError(
+        "the register encoding needs a switch that adds a frame's payload into registers, and {} has a "
+        "QFX5100's "
+        "filters, which can only count frames and bytes; use --encoding length, or the p4 profile, or name a "
+        "P4 switch as unmanaged",
+        entry.name);
+  }
+  if (config.pipeline.readout != ReadoutKind::forward) {
+    throw InputError(
+        "the register encoding returns its sums in frames, and has no {} readout; use --readout forward",
+        name_of(config.pipeline.readout));
+  }
+  const Route route{.vlan = vlan_id_at(config, 0),
+                    .tx_nic = 0,
+                    .rx_nic = 0,
+                    .hops = {{port.switch_index, port.port, port.port}},
+                    .home = 0};
+  return {{route}, std::vector<SwitchConfig>(config.switches.size())};
+}
+
 }  // namespace
 
 NetworkPlan plan_network(const Config& config) {
-  if (config.pipeline.encoding == EncodingKind::registers) {
-    throw InputError("this build has no register encoding; use --encoding length");
-  }
+  if (config.pipeline.encoding == EncodingKind::registers) return plan_registers(config);
   const ReadoutKind readout = config.pipeline.readout;
   NetworkPlan plan{lay_routes(config), std::vector<SwitchConfig>(config.switches.size())};
   for (Route& route : plan.routes) {

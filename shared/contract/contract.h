@@ -68,11 +68,12 @@ struct Part {
   CounterLayout layout;
   Ref listed;
   uint32_t listed_frames = 0;
+  uint32_t read_registers = 0;  // With the register encoding, the part ends by asking for these.
   Delivery delivery;
 };
 
 struct Planned {
-  uint64_t frames = 0;
+  uint64_t frames = 0;    // Reads of registers aside.
   uint64_t checksum = 0;  // The sum over all terms of checksum_weight(epoch, output) * term.
 };
 
@@ -103,10 +104,15 @@ static_assert(sizeof(ChunkHeader) == sizeof(Descriptor));
 inline constexpr uint32_t kChunkFrames = 2048;
 inline constexpr uint32_t kDescriptorRingSize = 16384;
 
-// One RX counter. Its tallies for one slot, in a block of their own: Sheet[rx_counters][kSlots].
+// One RX counter. What it has for one slot, in a block of their own: Sheet[rx_counters][kSlots].
+// A word is a register that the switch returned, or a tally in a form that takes one addition.
 struct Sheet {
+  static constexpr int kByteBits = 38;  // Enough for as many of the longest frames as the other bits count.
+  static constexpr uint64_t kOneFrame = uint64_t{1} << kByteBits;
+  static constexpr Tally tally_of(uint64_t word) { return {word >> kByteBits, word % kOneFrame}; }
+
   alignas(64) std::atomic<uint32_t> epoch{0};
-  alignas(64) std::array<Tally, kSlotCounters> tallies;
+  alignas(64) std::array<uint64_t, kSlotCounters> words;
 };
 
 struct Lane {
@@ -130,6 +136,7 @@ struct Station {
   alignas(64) std::atomic<Phase> phase{Phase::starting};  // The stage, from here on.
   int pid = 0;
   std::atomic<uint64_t> heartbeat{0};
+  std::atomic<uint64_t> busy_ns{0};  // In polls that worked.
   std::atomic<uint64_t> frames{0};
   std::atomic<uint64_t> ignored{0};  // Foreign and late frames.
   FixedText<500> failure;
@@ -186,6 +193,7 @@ struct Settings {
   uint32_t window = 0;
   uint32_t fence_epoch = 0;
   bool frames_return = true;  // To an RX counter, so that credits apply.
+  bool payloads = false;      // The register encoding: planners fill the frames, and only replies return.
   uint32_t nic_count = 0;
   std::array<HostPort, kMaxNics> nics;
 };
@@ -194,6 +202,7 @@ inline constexpr uint32_t kMaxBurst = 512;
 struct Contract {
   Settings settings;
   std::atomic<bool> stopping{false};  // Controller.
+  std::atomic<uint64_t> resends{0};
   Doorbell controller_bell;
   std::array<Region, kMaxRegions> regions;
   std::array<Slot, kSlots> slots;

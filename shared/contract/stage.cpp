@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <utility>
 
 #include "shared/base/clock.h"
 #include "shared/base/error.h"
@@ -38,25 +39,32 @@ void run_stage(Stage& stage, Station& station, const std::atomic<bool>& stopping
   pin_this_thread({&station.cpu, 1});
   station.pid = ::getpid();
   station.phase.store(Phase::running, std::memory_order_release);
+  Clock::time_point now = Clock::now();
   Clock::time_point last_work;
   Clock::time_point crowded_until;
+  const auto poll = [&] {
+    const bool worked = stage.poll();
+    const auto before = std::exchange(now, Clock::now());
+    if (!worked) return false;
+    count_up(station.busy_ns, std::chrono::nanoseconds(now - before).count());
+    last_work = now;
+    return true;
+  };
   while (!stopping.load(std::memory_order_relaxed)) {
     count_up(station.heartbeat, 1);
-    const bool worked = stage.poll();
-    const auto now = Clock::now();
-    if (worked) {
-      last_work = now;
-    } else if (now - last_work > kAwakeWhileIdle || now < crowded_until) {
+    if (poll()) continue;
+    if (now - last_work > kAwakeWhileIdle || now < crowded_until) {
       station.bell.arm();
-      if (stage.poll()) {
+      if (poll() || stopping) {
         station.bell.disarm();
-        last_work = now;
-      } else if (!stopping) {
+      } else {
         station.bell.wait(stage.waits_unrung() ? kNap : std::chrono::microseconds(kSleep));
+        now = Clock::now();
       }
     } else if (station.shares_cpu) {
       ::sched_yield();
-      if (Clock::now() - now > kStrangersTurn) crowded_until = Clock::now() + kCrowdedSpell;
+      const auto before = std::exchange(now, Clock::now());
+      if (now - before > kStrangersTurn) crowded_until = now + kCrowdedSpell;
     } else {
       hwy::Pause();
     }

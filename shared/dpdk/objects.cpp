@@ -20,6 +20,7 @@ constexpr const char* kCopyPoolName = "copies";
 std::string sheets_name(uint32_t rx_counter) { return fmt::format("sheets{}", rx_counter); }
 std::string part_ring_name(uint32_t lane) { return fmt::format("parts{}", lane); }
 std::string descriptor_ring_name(uint32_t lane) { return fmt::format("descriptors{}", lane); }
+std::string payload_ring_name(uint32_t lane) { return fmt::format("payloads{}", lane); }
 std::string frame_pool_name(uint32_t lane) { return fmt::format("frames{}", lane); }
 
 template <class T>
@@ -42,8 +43,9 @@ void create_word_ring(const std::string& name, uint32_t size) {
 }
 
 rte_mempool* create_pool(const std::string& name, uint32_t frames, uint32_t cache, uint16_t room) {
-  return check_dpdk(rte_pktmbuf_pool_create_by_ops(name.c_str(), frames, cache, 0, room, SOCKET_ID_ANY, "ring_mp_mc"),
-                    "create a pool of frames");
+  return check_dpdk(
+      rte_pktmbuf_pool_create_by_ops(name.c_str(), frames, cache, 0, room, SOCKET_ID_ANY, "ring_mp_mc"),
+      "create a pool of frames");
 }
 
 rte_mempool* find_pool(const std::string& name) {
@@ -74,10 +76,16 @@ rte_mempool* create_receive_pool(const std::string& name, uint32_t frames) {
 Contract& create_contract(const Settings& settings, uint32_t pool_frames, uint32_t pool_cache) {
   Contract& contract = *reserve_zone<Contract>(kContractName, 1);
   contract.settings = settings;
-  for (uint32_t index = 0; index < settings.rx_counters; ++index) reserve_zone<Sheet>(sheets_name(index), kSlots);
+  for (uint32_t index = 0; index < settings.rx_counters; ++index)
+    reserve_zone<Sheet>(sheets_name(index), kSlots);
   for (uint32_t lane = 0; lane < settings.lanes; ++lane) {
     create_word_ring(part_ring_name(lane), 2 * kSlots);
     create_word_ring(descriptor_ring_name(lane), kDescriptorRingSize);
+    if (settings.payloads) {
+      check_dpdk(rte_ring_create(payload_ring_name(lane).c_str(), pool_frames, SOCKET_ID_ANY,
+                                 RING_F_SP_ENQ | RING_F_SC_DEQ | RING_F_EXACT_SZ),
+                 "create a ring");
+    }
     create_frame_pool(frame_pool_name(lane), pool_frames, pool_cache);
   }
   create_frame_pool(kCopyPoolName, kCopyFrames, 0);
@@ -96,6 +104,10 @@ rte_ring* find_part_ring(uint32_t lane) {
 
 rte_ring* find_descriptor_ring(uint32_t lane) {
   return check_dpdk(rte_ring_lookup(descriptor_ring_name(lane).c_str()), "find a lane's descriptor ring");
+}
+
+rte_ring* find_payload_ring(uint32_t lane) {
+  return check_dpdk(rte_ring_lookup(payload_ring_name(lane).c_str()), "find a lane's payload ring");
 }
 
 rte_mempool* find_frame_pool(uint32_t lane) { return find_pool(frame_pool_name(lane)); }

@@ -24,6 +24,7 @@ Contract& find_contract();
 std::span<Sheet, kSlots> find_sheets(uint32_t rx_counter);
 rte_ring* find_part_ring(uint32_t lane);
 rte_ring* find_descriptor_ring(uint32_t lane);
+rte_ring* find_payload_ring(uint32_t lane);
 rte_mempool* find_frame_pool(uint32_t lane);
 // For the copies that the soft switch makes.
 rte_mempool* find_copy_pool();

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <cstring>
 
 #include "shared/terms/tiles.h"
 
@@ -15,50 +17,89 @@ namespace wiremul::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-void round_tile(const Addend& addend, const ProductTile& shape, const float* HWY_RESTRICT weights,
-                int32_t* HWY_RESTRICT terms) {
-  const ProductTile tile = shape;
-  const hn::CappedTag<float, kTermPadding> floats;
-  const hn::RebindToSigned<decltype(floats)> integers;
-  const uint32_t lanes = hn::Lanes(floats);
+using Floats = hn::CappedTag<float, kTermPadding>;
+
+HWY_INLINE auto nearest_integers(hn::Vec<Floats> values) {
+#if HWY_TARGET == HWY_SCALAR
+  return hn::Set(hn::RebindToSigned<Floats>(),
+                 std::lrint(hn::GetLane(values)));  // Highway's differs near halves.
+#else
+  return hn::NearestInt(values);
+#endif
+}
+
+HWY_INLINE hn::Vec<Floats> load_unaligned(const std::byte* from) {
+#if HWY_TARGET == HWY_SCALAR
+  float value = 0;
+  std::memcpy(&value, from, sizeof value);
+  return hn::Set(Floats(), value);
+#else
+  return hn::BitCast(Floats(),
+                     hn::LoadU(hn::Repartition<uint8_t, Floats>(), reinterpret_cast<const uint8_t*>(from)));
+#endif
+}
+
+// `plain` leaves the weight scale and the window out of the loop.
+template <InputAxis axis, bool centred, bool plain>
+void round_lines(const Addend& addend, const ProductTile tile, int32_t* HWY_RESTRICT terms) {
+  const Floats floats;
+  const hn::RebindToSigned<Floats> integers;
   const bool coarse = addend.weight_scale != 0;
-  const bool windowed = addend.least > 1 || addend.most < kLargestTerm;
   const auto weight_scale = hn::Set(floats, addend.weight_scale);
   const auto least = hn::Set(integers, addend.least);
   const auto most = hn::Set(integers, addend.most);
 
-  // Inputs end where the line does, so its last partial vector reads padded copies.
-  const uint32_t whole = tile.length / lanes * lanes;
+  // Weights and inputs end where a line does, so its last terms come from copies that are padded with zeros.
+  const uint32_t whole = tile.length / kTermPadding * kTermPadding;
+  const size_t rest_bytes = (tile.length - whole) * sizeof(float);
+  std::array<float, kTermPadding> last_weights{};
   std::array<float, kTermPadding> last_inputs{};
   std::array<float, kTermPadding> last_centre{};
-  if (tile.axis == InputAxis::element) {
-    std::copy(tile.inputs + whole, tile.inputs + tile.length, last_inputs.begin());
-  }
-  if (tile.centre) std::copy(tile.centre + whole, tile.centre + tile.length, last_centre.begin());
+  if (rest_bytes != 0 && axis == InputAxis::element)
+    std::memcpy(last_inputs.data(), tile.inputs + whole, rest_bytes);
+  if (rest_bytes != 0 && centred) std::memcpy(last_centre.data(), tile.centre + whole, rest_bytes);
+  const size_t fetch_step = tile.upcoming.bytes / std::max(whole / kTermPadding, 1u);
 
-  for (uint32_t line = 0; line < tile.lines; ++line, weights += tile.stride, terms += tile.stride) {
-    const auto line_input = hn::Set(floats, tile.axis == InputAxis::line ? tile.inputs[line] : 0);
-    const auto terms_at = [&](uint32_t at, const float* inputs, const float* centre,
-                              uint32_t index) HWY_ATTR {
-      auto weight = hn::Load(floats, weights + at);
-      if (tile.centre) weight = hn::Sub(weight, hn::LoadU(floats, centre + index));
-      if (coarse) weight = hn::Round(hn::Mul(weight, weight_scale));
-      const auto input = tile.axis == InputAxis::line ? line_input : hn::LoadU(floats, inputs + index);
-      const auto term = hn::ConvertTo(integers, hn::Round(hn::Mul(weight, input)));
-      if (!windowed) return term;
-      const auto magnitude = hn::Abs(term);
-      return hn::IfThenZeroElse(hn::Or(hn::Lt(magnitude, least), hn::Gt(magnitude, most)), term);
+  for (uint32_t line = 0; line < tile.lines; ++line, terms += tile.stride) {
+    const auto line_input = hn::Set(floats, axis == InputAxis::line ? tile.inputs[line] : 0);
+    const auto round_group = [&](const std::byte* weights, const float* inputs, const float* centre,
+                                 uint32_t first, int32_t* out) HWY_ATTR {
+      for (uint32_t at = first; at < first + kTermPadding; at += hn::Lanes(floats)) {
+        auto weight = load_unaligned(weights + at * sizeof(float));
+        if (centred) weight = hn::Sub(weight, hn::LoadU(floats, centre + at));
+        if (!plain && coarse) weight = hn::ConvertTo(floats, nearest_integers(hn::Mul(weight, weight_scale)));
+        auto term = nearest_integers(
+            hn::Mul(weight, axis == InputAxis::line ? line_input : hn::LoadU(floats, inputs + at)));
+        if (!plain)
+          term = hn::IfThenZeroElse(hn::Or(hn::Lt(hn::Abs(term), least), hn::Gt(hn::Abs(term), most)), term);
+        hn::Store(term, integers, out + at);
+      }
     };
-    uint32_t at = 0;
-    for (; at < whole; at += lanes)
-      hn::Store(terms_at(at, tile.inputs, tile.centre, at), integers, terms + at);
-    if (at < tile.length) {
-      const auto last = terms_at(at, last_inputs.data(), last_centre.data(), 0);
-      hn::Store(hn::IfThenElseZero(hn::FirstN(integers, tile.length - at), last), integers, terms + at);
-      at += lanes;
+    const std::byte* weights = tile.weights.start + line * tile.weights.stride;
+    uintptr_t upcoming = reinterpret_cast<uintptr_t>(tile.upcoming.start) + line * tile.upcoming.stride;
+    for (uint32_t at = 0; at < whole; at += kTermPadding, upcoming += fetch_step) {
+      __builtin_prefetch(reinterpret_cast<const void*>(upcoming), 0, 2);
+      round_group(weights, tile.inputs, tile.centre, at, terms);
     }
-    for (; at < tile.stride; at += lanes) hn::Store(hn::Zero(integers), integers, terms + at);
+    __builtin_prefetch(reinterpret_cast<const void*>(upcoming), 0, 2);
+    if (whole == tile.stride) continue;
+    std::fill(terms + whole, terms + tile.stride, 0);
+    std::memcpy(last_weights.data(), weights + whole * sizeof(float), rest_bytes);
+    round_group(reinterpret_cast<const std::byte*>(last_weights.data()), last_inputs.data(),
+                last_centre.data(), 0, terms + whole);
   }
+}
+
+template <bool plain>
+void round_by_shape(const Addend& addend, const ProductTile& tile, int32_t* terms) {
+  if (tile.axis == InputAxis::line) return round_lines<InputAxis::line, false, plain>(addend, tile, terms);
+  if (tile.centre) return round_lines<InputAxis::element, true, plain>(addend, tile, terms);
+  round_lines<InputAxis::element, false, plain>(addend, tile, terms);
+}
+
+void round_tile(const Addend& addend, const ProductTile& tile, int32_t* terms) {
+  const bool plain = addend.weight_scale == 0 && addend.least <= 1 && addend.most == kLargestTerm;
+  plain ? round_by_shape<true>(addend, tile, terms) : round_by_shape<false>(addend, tile, terms);
 }
 
 void multiply_tile(const int32_t* HWY_RESTRICT weights, const int32_t* HWY_RESTRICT inputs, uint32_t length,
@@ -85,8 +126,8 @@ HWY_EXPORT(round_tile);
 HWY_EXPORT(multiply_tile);
 HWY_EXPORT(multiply_wide_tile);
 
-void round_products(const Addend& addend, const ProductTile& tile, const float* weights, int32_t* terms) {
-  HWY_DYNAMIC_DISPATCH(round_tile)(addend, tile, weights, terms);
+void round_products(const Addend& addend, const ProductTile& tile, int32_t* terms) {
+  HWY_DYNAMIC_DISPATCH(round_tile)(addend, tile, terms);
 }
 
 void multiply_integers(const Addend& addend, uint32_t row, uint32_t first, uint32_t length, int32_t* terms) {

@@ -9,17 +9,26 @@ namespace wiremul {
 // Which input multiplies the weight at (line, element) of a tile.
 enum class InputAxis : uint8_t { element, line };
 
+struct StoredLines {
+  const std::byte* start = nullptr;
+  size_t stride = 0;
+  size_t bytes = 0;  // Of each line.
+};
+
 struct ProductTile {
   uint32_t lines;
   uint32_t length;
-  uint32_t stride;  // Of weights and terms.
+  uint32_t stride;  // Of terms.
   InputAxis axis;
   const float* inputs;
   const float* centre;  // By element, or null.
+  StoredLines weights;  // Floats, at any alignment.
+  // The next tile, which is fetched meanwhile: the CPU does not foresee a piece of each of many lines.
+  StoredLines upcoming;
 };
 
 // terms = round(weights * inputs), with the addend's weight scale and window, and zeros as padding.
-void round_products(const Addend& addend, const ProductTile& tile, const float* weights, int32_t* terms);
+void round_products(const Addend& addend, const ProductTile& tile, int32_t* terms);
 
 // The exact terms of `length` columns of one row of an integer addend, which is dense and row-major.
 void multiply_integers(const Addend& addend, uint32_t row, uint32_t first, uint32_t length, int32_t* terms);

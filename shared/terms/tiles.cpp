@@ -1,13 +1,10 @@
 #include "shared/terms/tiles.h"
 
 #include <algorithm>
-
-#include "shared/terms/rounding.h"
+#include <bit>
 
 namespace wiremul {
 namespace {
-
-constexpr uint32_t kCacheLine = 64;
 
 // For powers of two.
 constexpr uint32_t round_down(uint32_t value, uint32_t unit) { return value & ~(unit - 1); }
@@ -32,42 +29,41 @@ void TermFormer::start(const Addend& addend, const Block& block) {
   elements_ = by_rows ? columns : outputs;
   line_ = elements_.begin < elements_.end ? lines_.begin : lines_.end;
   element_ = elements_.begin;
+  // Quantised weights decode in whole blocks, which may start before the outputs do and end after them.
+  const uint32_t stored = round_up(elements_.end, shape_.elements) - round_down(element_, shape_.elements);
+  tile_length_ = std::clamp(stored, 1u, by_rows ? longest_row_ : kTileTerms);
+  tile_lines_ = kTileTerms / round_up(tile_length_, kTermPadding);
 }
 
 Tile TermFormer::tile_here() const {
-  // Quantised weights decode in whole blocks, which may start before the tile does.
   const uint32_t first = round_down(element_, shape_.elements);
-  const uint32_t length = std::min(round_up(elements_.end, shape_.elements) - first, kTileTerms);
-  const bool whole_lines = element_ == elements_.begin && first + length >= elements_.end;
-  const uint32_t lines = whole_lines ? kTileTerms / round_up(length, kTermPadding) : 1;
-  return {line_, std::min(lines, lines_.end - line_), first, length};
+  return {line_, std::min(tile_lines_, lines_.end - line_), first,
+          std::min(round_up(elements_.end, shape_.elements) - first, tile_length_)};
 }
 
 const TermTile* TermFormer::next() {
   if (line_ == lines_.end) return nullptr;
   const Tile tile = tile_here();
-  const uint32_t end = std::min(tile.first + tile.length, elements_.end);
+  const uint32_t first_element = element_;
   const Order order = addend_.weights.order;
+  element_ = std::min(tile.first + tile.length, elements_.end);
   tile_ = {.terms = terms_.data(),
            .lines = tile.lines,
-           .length = end - element_,
+           .length = element_ - first_element,
            .stride = round_up(tile.length, kTermPadding),
-           .first_output = order == Order::row_major ? line_ : element_,
+           .first_output = order == Order::row_major ? line_ : first_element,
            .order = order};
-  const ElementType type = addend_.weights.type;
-  if (type == ElementType::i32 || type == ElementType::i64) {
-    form_integer_terms(tile);
-  } else {
-    form_rounded_terms(tile);
-  }
-
-  element_ = end;
   if (element_ == elements_.end) {
     element_ = elements_.begin;
     line_ += tile.lines;
   }
-  // The CPU foresees rows that follow each other, but not a short piece of each of many columns.
-  if (order == Order::column_major && line_ != lines_.end) prefetch(tile_here());
+  const ElementType type = addend_.weights.type;
+  if (type == ElementType::i32 || type == ElementType::i64) {
+    form_integer_terms(tile);
+  } else {
+    form_rounded_terms(tile, first_element,
+                       block_.rows || line_ == lines_.end ? StoredLines{} : stored_bytes(tile_here()));
+  }
   return &tile_;
 }
 
@@ -79,17 +75,18 @@ void TermFormer::form_integer_terms(const Tile& tile) {
   }
 }
 
-void TermFormer::form_rounded_terms(const Tile& tile) {
+void TermFormer::form_rounded_terms(const Tile& tile, uint32_t first_element, const StoredLines& upcoming) {
+  StoredLines weights{reinterpret_cast<const std::byte*>(weights_.data() + (first_element - tile.first)),
+                      tile_.stride * sizeof(float)};
   if (block_.rows) {
     for (uint32_t line = 0; line < tile.lines; ++line) {
       decode_tile(addend_.weights, {stored_line(tile.first_line + line), 1, tile.first, tile.length},
                   &weights_[line * tile_.stride], tile_.stride);
     }
+  } else if (addend_.weights.type == ElementType::f32) {
+    weights = stored_bytes(tile);
   } else {
     decode_tile(addend_.weights, tile, weights_.data(), tile_.stride);
-  }
-  if (const uint32_t early = element_ - tile.first) {
-    std::copy(weights_.begin() + early, weights_.begin() + tile.lines * tile_.stride, weights_.begin());
   }
 
   const bool by_line = addend_.kind == AddendKind::dense && tile_.order == Order::column_major;
@@ -99,20 +96,20 @@ void TermFormer::form_rounded_terms(const Tile& tile) {
                              .length = tile_.length,
                              .stride = tile_.stride,
                              .axis = by_line ? InputAxis::line : InputAxis::element,
-                             .inputs = inputs + (by_line ? line_ : element_),
-                             .centre = centre ? centre + element_ : nullptr};
-  round_products(addend_, products, weights_.data(), terms_.data());
+                             .inputs = inputs + (by_line ? tile.first_line : first_element),
+                             .centre = centre ? centre + first_element : nullptr,
+                             .weights = weights,
+                             .upcoming = upcoming};
+  round_products(addend_, products, terms_.data());
 }
 
-void TermFormer::prefetch(const Tile& tile) const {
+StoredLines TermFormer::stored_bytes(const Tile& tile) const {
   const Matrix& matrix = addend_.weights;
-  const std::byte* start =
-      matrix.data + tile.first_line * matrix.line_bytes + size_t{tile.first} / shape_.elements * shape_.bytes;
-  const uint32_t bytes = tile.length / shape_.elements * shape_.bytes;
-  for (uint32_t line = 0; line < tile.lines; ++line, start += matrix.line_bytes) {
-    for (uint32_t at = 0; at < bytes; at += kCacheLine) __builtin_prefetch(start + at, 0, 2);
-    __builtin_prefetch(start + bytes - 1, 0, 2);
-  }
+  const auto bytes_of = [this](size_t elements) {
+    return (elements >> std::countr_zero(shape_.elements)) * shape_.bytes;
+  };
+  return {matrix.data + tile.first_line * matrix.line_bytes + bytes_of(tile.first), matrix.line_bytes,
+          bytes_of(tile.length)};
 }
 
 }  // namespace wiremul

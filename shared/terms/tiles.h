@@ -6,6 +6,7 @@
 
 #include "shared/tensor/decode.h"
 #include "shared/terms/addend.h"
+#include "shared/terms/rounding.h"
 
 namespace wiremul {
 
@@ -42,6 +43,9 @@ class TermFormer {
   // Weights and terms together take half of a 32 KB first-level cache.
   static constexpr uint32_t kTileTerms = 2048;
 
+  // Longer rows of a row-major matrix are cut, so that a tile holds several. It is a multiple of 256.
+  explicit TermFormer(uint32_t longest_row = kTileTerms) : longest_row_(longest_row) {}
+
   void start(const Addend& addend, const Block& block);
   // The next tile of the block, valid until the next call; null after the last.
   const TermTile* next();
@@ -54,15 +58,18 @@ class TermFormer {
 
   Tile tile_here() const;
   void form_integer_terms(const Tile& tile);
-  void form_rounded_terms(const Tile& tile);
-  void prefetch(const Tile& tile) const;
+  void form_rounded_terms(const Tile& tile, uint32_t first_element, const StoredLines& upcoming);
+  StoredLines stored_bytes(const Tile& tile) const;
   uint32_t stored_line(uint32_t line) const { return block_.rows ? block_.rows[line] : line; }
 
+  uint32_t longest_row_;
   Addend addend_;
   Block block_;
   Range lines_;     // Of the matrix, or of block_.rows.
   Range elements_;  // Within each line.
   BlockShape shape_{};
+  uint32_t tile_lines_ = 0;
+  uint32_t tile_length_ = 0;
   uint32_t line_ = 0;
   uint32_t element_ = 0;
   TermTile tile_{};

@@ -3,6 +3,7 @@
 //   00:00:00 - 07:ff:ff   rx_counter's tallies: 64 slots of 8,192 counters
 //   10:00:00 - 10:ff:ff   the switch's own filter counters
 //   20:00:00 - 20:ff:ff   outputs of a matrix that is held in filter terms
+//   30:00:00 - 37:ff:ff   the registers of a P4 switch: 64 slots of 8,192
 //   ff:00:00 - ff:00:ff   fences, by lane
 //
 // The first octet of the address is its batch. A /32 prefix matches one batch, and /32 and /48 are
@@ -21,6 +22,7 @@ inline constexpr uint32_t kTallyBatches = kSlots * kSlotCounters >> 16;
 
 inline constexpr uint32_t kFilterCounterBase = 0x10'0000;
 inline constexpr uint32_t kWeightedOutputBase = 0x20'0000;
+inline constexpr uint32_t kRegisterBase = 0x30'0000;
 inline constexpr uint32_t kFenceBase = 0xff'0000;
 
 inline constexpr MacPrefix kOurDestinations{{0x02'77'6d'00'00'00}, 24};

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "shared/wire/frame.h"
+#include "shared/wire/register_frame.h"
 
 namespace wiremul {
 namespace {
@@ -28,6 +28,9 @@ uint64_t value_counted(const CounterLayout& layout, const Tally& tally) {
 }  // namespace
 
 EncodingRules rules_of(const CounterLayout& layout) {
+  if (layout.encoding == EncodingKind::registers) {
+    return {.whole = INT32_MAX, .per_frame = INT32_MAX, .digit_bits = 0, .most_digits = 1};
+  }
   if (layout.encoding == EncodingKind::count) {
     return {.whole = 1023, .per_frame = 1, .digit_bits = 4, .most_digits = 8};
   }
@@ -59,7 +62,9 @@ void encode_term(const CounterLayout& layout, uint32_t first_counter, int32_t te
     const auto counter =
         static_cast<uint16_t>(first_counter + (layout.folded ? digit : 2 * digit + negative));
     const uint32_t full_frames = value < rules.per_frame ? 0 : value / rules.per_frame;
-    frames.insert(frames.end(), full_frames, {counter, length_carrying(layout, rules.per_frame, negative)});
+    if (full_frames != 0) {
+      frames.insert(frames.end(), full_frames, {counter, length_carrying(layout, rules.per_frame, negative)});
+    }
     if (const uint32_t last = value - full_frames * rules.per_frame) {
       frames.push_back({counter, length_carrying(layout, last, negative)});
     }
@@ -67,6 +72,7 @@ void encode_term(const CounterLayout& layout, uint32_t first_counter, int32_t te
 }
 
 int64_t decode_output(const CounterLayout& layout, std::span<const Tally> counters) {
+  if (layout.encoding == EncodingKind::registers) return static_cast<int64_t>(counters.front().bytes);
   const int digit_bits = rules_of(layout).digit_bits;
   uint64_t output = 0;
   for (uint32_t digit = 0; digit < layout.digits; ++digit) {
@@ -79,6 +85,7 @@ int64_t decode_output(const CounterLayout& layout, std::span<const Tally> counte
 }
 
 double frames_per_term(EncodingKind encoding, double mean_term) {
+  if (encoding == EncodingKind::registers) return 1.0 / kPayloadTerms;
   const EncodingRules rules = rules_of({.encoding = encoding});
   const bool counted = encoding == EncodingKind::count;
   if (mean_term <= rules.whole) return counted ? mean_term : std::min(mean_term, 1.0);

@@ -18,13 +18,13 @@ struct Descriptor {
 static_assert(sizeof(Descriptor) == 4);
 
 // The counters of one output: for each digit, least first, a positive and then a negative counter.
-// Where counters are scarce, `length` folds both signs into one.
+// Where counters are scarce, `length` folds both signs into one. `register` has one register.
 struct CounterLayout {
   EncodingKind encoding = EncodingKind::length;
   uint8_t digits = 1;
   bool folded = false;
 
-  uint32_t per_output() const { return digits * (folded ? 1u : 2u); }
+  uint32_t per_output() const { return digits * (folded || encoding == EncodingKind::registers ? 1u : 2u); }
 };
 
 // A magnitude up to `whole` travels undivided, on digit 0. A larger one is cut into digits of
@@ -46,11 +46,13 @@ inline constexpr uint32_t kLengthOfZero = 63;
 // A folded counter's frames carry -255 to 255, so that they average about 320 bytes.
 inline constexpr uint32_t kFoldedLengthOfZero = 64 + 255;
 
-// Appends the frames of one term for the output whose counters start at `first_counter`.
+// For `count` and `length`: appends the frames of one term for the output whose counters start at
+// `first_counter`.
 void encode_term(const CounterLayout& layout, uint32_t first_counter, int32_t term,
                  std::vector<Descriptor>& frames);
 
 // One output from its counters, whose bytes are those of the frames as they were sent.
+// A register is given as a tally's bytes.
 int64_t decode_output(const CounterLayout& layout, std::span<const Tally> counters);
 
 // How many frames a term of about this magnitude takes, given all the digits that it needs.

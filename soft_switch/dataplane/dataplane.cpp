@@ -9,7 +9,7 @@
 #include "soft_switch/dataplane/fault_injector.h"
 #include "soft_switch/dataplane/forwarder.h"
 #include "soft_switch/dataplane/program_ports.h"
-#include "soft_switch/p4/register_file.h"
+#include "soft_switch/p4/register_adder.h"
 
 namespace wiremul {
 
@@ -31,7 +31,10 @@ Dataplane::Dataplane(const std::string& name, std::vector<CabledPort> ports, uin
   std::vector<uint16_t> ethdevs;
   ethdevs.reserve(ports_.size());
   for (const CabledPort& port : ports_) ethdevs.push_back(port.ethdev);
-  if (config.profile == Profile::p4) registers_ = std::make_unique<RegisterFile>();
+  if (config.profile == Profile::p4) {
+    registers_ = std::make_unique<RegisterFile>();
+    load(make_register_adder(*registers_));
+  }
   const std::string faulty_port = config.faults.port.text();
   for (uint32_t lane = 0; lane < lanes; ++lane) {
     lanes_.emplace_back(new LaneState{.forwarder = Forwarder(ethdevs, lane, lanes, copies, shut_ports_)});

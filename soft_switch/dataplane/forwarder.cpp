@@ -95,6 +95,7 @@ size_t Forwarder::forward_flow(const Tables& tables, size_t port, Frames frames)
     const auto key = load<uint64_t>(leader);
     uint64_t bytes = 0;
     do {
+      prefetch_ahead(frames, taken);
       bytes += frames[taken++]->pkt_len + kFcsBytes;
     } while (taken < frames.size() && ((load<uint64_t>(bytes_of(frames[taken])) ^ key) & key_mask) == 0 &&
              is_in_flow(frames[taken]));

@@ -1,3 +1,11 @@
+term_adder = static_library(
+  'term_adder',
+  '../p4/add_terms.cpp',
+  dependencies: [highway, wire],
+  cpp_args: simd_args,
+  override_options: simd_options,
+)
+
 dataplane = declare_dependency(
   link_with: static_library(
     'dataplane',
@@ -7,6 +15,8 @@ dataplane = declare_dependency(
     'forwarder.cpp',
     'program_ports.cpp',
     'tables.cpp',
+    '../p4/register_adder.cpp',
+    link_with: term_adder,
     dependencies: dpdk_wrappers,
   ),
   dependencies: dpdk_wrappers,

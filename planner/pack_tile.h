@@ -1,0 +1,26 @@
+// The register encoding: terms to payloads.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "shared/terms/tiles.h"
+#include "shared/wire/encoding.h"
+
+namespace wiremul {
+
+// No tile needs more frames, and nor do the reads of a slot.
+inline constexpr uint32_t kMostFramesPerTile = 64;
+// Rows are packed four at a time, so a row-major tile should hold at least four.
+inline constexpr uint32_t kLongestPackedRow = TermFormer::kTileTerms / 4;
+
+// Like encode_tile(), but it also fills one of `buffers`, in order, for each descriptor that it appends.
+// `checksum_weights` may be read a whole payload beyond the last output.
+uint64_t pack_tile(const TermTile& tile, uint32_t first, const int32_t* checksum_weights,
+                   std::byte* const* buffers, std::vector<Descriptor>& frames);
+
+// The frames that ask for a slot's first `registers` registers.
+void pack_reads(uint32_t registers, std::byte* const* buffers, std::vector<Descriptor>& frames);
+
+}  // namespace wiremul
