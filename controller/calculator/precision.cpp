@@ -1,7 +1,5 @@
 #include "controller/calculator/precision.h"
 
-#include <array>
-
 namespace wiremul {
 
 bool is_body(Role role) {
@@ -37,10 +35,6 @@ Precision precision_of(Preset preset) {
       break;
   }
   return {};
-}
-
-std::string_view name_of(Preset preset) {
-  return std::array{"fine", "standard", "fast", "paper"}.at(static_cast<size_t>(preset));
 }
 
 }  // namespace wiremul

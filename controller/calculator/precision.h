@@ -1,13 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 
 #include "controller/calculator/calculator.h"
+#include "shared/config/config.h"
 
 namespace wiremul {
-
-enum class Preset : uint8_t { fine, standard, fast, paper };
 
 // How products become terms. A kind of sum with U units has the step mean(abs(product)) / U.
 struct Precision {
@@ -34,7 +32,6 @@ struct Precision {
 };
 
 Precision precision_of(Preset preset);
-std::string_view name_of(Preset preset);
 
 bool is_body(Role role);
 

@@ -11,6 +11,8 @@ class Backend : public JobRunner {
  public:
   virtual void observe(std::function<void(const AcceptedPart&)> observer) = 0;
   virtual void finish() = 0;
+  virtual void watch() = 0;
+  virtual uint64_t free_mbufs() const = 0;
   virtual Traffic traffic() const = 0;
   virtual std::string_view mode() const = 0;
   virtual int lanes() const = 0;

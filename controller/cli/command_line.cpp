@@ -108,7 +108,7 @@ void add_precision_options(CLI::App& command, PrecisionOptions& options) {
 }
 
 void add_model_option(CLI::App& command, std::string& model) {
-  command.add_option("-m,--model", model, "A GGUF file, a Hugging Face folder or a hub name")->required();
+  command.add_option("-m,--model", model, "A GGUF file, a Hugging Face folder or a hub name (default: model.name)");
 }
 
 void add_inference_options(CLI::App& command, InferenceOptions& options, BackendFactory start_backend) {
@@ -196,6 +196,7 @@ class CommandLine {
   void add_tokenize() {
     auto [command, options] = add_command("tokenize", "Print a text's token ids", run_tokenize);
     add_model_option(command, options.model);
+    command.add_option("--config", options.config.file, "A file that names the model")->type_name("FILE.toml");
     command.add_option("-f,--file", options.file, "UTF-8 text")->required();
   }
 

@@ -28,6 +28,7 @@ void run_perplexity(const PerplexityOptions& options, Report& report);
 
 struct TokenizeOptions {
   std::string model;
+  ConfigOptions config;
   std::filesystem::path file;
 };
 void run_tokenize(const TokenizeOptions& options, Report& report);

@@ -2,12 +2,11 @@
 #include <unistd.h>
 
 #include <array>
-#include <random>
 
 #include "controller/cli/commands.h"
 #include "controller/cli/float_twin.h"
-#include "controller/cli/generation.h"
 #include "controller/cli/progress.h"
+#include "controller/generation/generation.h"
 #include "controller/tokenizer/utf8.h"
 
 namespace wiremul {
@@ -15,12 +14,8 @@ namespace {
 
 GenerationRequest request_for(const GenerateOptions& options, Inference& inference) {
   require_utf8(options.prompt, "the prompt");
-  const bool truncates = options.top_k != 0 || options.top_p < 1;
   GenerationRequest request{.most_tokens = options.tokens,
-                            .sampling = {.temperature = options.temperature.value_or(truncates ? 1 : 0),
-                                         .top_k = options.top_k,
-                                         .top_p = options.top_p,
-                                         .seed = options.seed ? *options.seed : std::random_device()()},
+                            .sampling = choose_sampling(options.temperature, options.top_k, options.top_p, options.seed),
                             .stops_at_end_token = !inference.session().dry()};
   // A BOS token alone is still an empty prompt.
   if (!options.prompt.empty()) request.prompt = inference.encode(options.prompt);
@@ -29,7 +24,7 @@ GenerationRequest request_for(const GenerateOptions& options, Inference& inferen
 }
 
 void report_generation(Report& report, const GenerationRequest& request, const Generation& generation) {
-  constexpr std::array kStopNames{"length", "end_token", "context"};
+  constexpr std::array kStopNames{"length", "end_token", "context", "stop_string"};
   report.set("text", generation.text);
   report.set("tokens", generation.tokens);
   report.set("stop", std::string(kStopNames.at(static_cast<size_t>(generation.stop))));

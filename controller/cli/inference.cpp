@@ -8,15 +8,16 @@
 namespace wiremul {
 
 Inference::Inference(const InferenceOptions& options)
-    : preset_(options.precision.preset),
-      precision_(options.precision.resolve()),
-      session_(options.run),
-      checkpoint_(open_checkpoint(fetch_model(options.model, ModelFiles::everything))),
+    : session_(options.run),
+      name_(chosen_model(options.model, session_.config())),
+      preset_(options.precision.preset.value_or(session_.config().model.precision)),
+      precision_(options.precision.resolve(preset_)),
+      checkpoint_(open_checkpoint(fetch_model(name_, ModelFiles::everything, options.on_download))),
       tokenizer_(load_tokenizer(checkpoint_)),
       calculator_(session_, precision_),
       dry_calculator_(session_, precision_),
       model_(checkpoint_, session_.dry() ? static_cast<Calculator&>(dry_calculator_) : calculator_,
-             {.context = options.context,
+             {.context = options.context != 0 ? options.context : session_.config().model.context,
               .average_experts = options.average_experts,
               .lookup_tables = precision_.paper}) {}
 

@@ -12,6 +12,8 @@ class Inference {
   explicit Inference(const InferenceOptions& options);
 
   Session& session() { return session_; }
+  const std::string& name() const { return name_; }
+  const Precision& precision() const { return precision_; }
   const Checkpoint& checkpoint() const { return checkpoint_; }
   const Tokenizer& tokenizer() const { return tokenizer_; }
   Model& model() { return model_; }
@@ -22,9 +24,10 @@ class Inference {
   void finish(Report& report, const TokenWork& work);
 
  private:
+  Session session_;
+  std::string name_;
   Preset preset_;
   Precision precision_;
-  Session session_;
   Checkpoint checkpoint_;
   Tokenizer tokenizer_;
   RoundingCalculator calculator_;

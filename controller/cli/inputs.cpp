@@ -6,15 +6,24 @@
 
 #include "controller/cli/progress.h"
 #include "controller/tokenizer/utf8.h"
+#include "shared/base/error.h"
 #include "shared/base/files.h"
 
 namespace wiremul {
 
-std::filesystem::path fetch_model(const std::string& name, ModelFiles needed) {
+std::string chosen_model(const std::string& option, const Config& config) {
+  if (option.empty() && config.model.name.empty()) {
+    throw InputError("no model was named; add --model, or model.name in the file of --config");
+  }
+  return option.empty() ? config.model.name : option;
+}
+
+std::filesystem::path fetch_model(const std::string& name, ModelFiles needed, const DownloadObserver& observer) {
   std::optional<Progress> progress;
   std::string file;
   bool waited = false;
   return resolve_model(name, needed, [&](const DownloadProgress& download) {
+    if (observer) observer(download);
     const auto done = static_cast<double>(download.done);
     if (download.waiting) {
       if (!std::exchange(waited, true)) spdlog::info("waiting for another download of {}", download.file);

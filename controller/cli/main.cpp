@@ -13,6 +13,8 @@ class NetworkBackend final : public Backend {
     network_.observe(std::move(observer));
   }
   void finish() override { network_.finish(); }
+  void watch() override { network_.watch(); }
+  uint64_t free_mbufs() const override { return network_.free_mbufs(); }
   Traffic traffic() const override { return network_.traffic(); }
   std::string_view mode() const override { return name_of(network_.mode()); }
   int lanes() const override { return network_.lanes(); }

@@ -1,4 +1,4 @@
-cli_parts = [calculator, checkpoint, config, hub, model, tokenizer, topology]
+cli_parts = [calculator, checkpoint, config, generation, hub, model, tokenizer, topology]
 
 cli = declare_dependency(
   link_with: [
@@ -7,7 +7,6 @@ cli = declare_dependency(
       'explanation.cpp',
       'float_twin.cpp',
       'generate_command.cpp',
-      'generation.cpp',
       'inference.cpp',
       'inputs.cpp',
       'matmul_command.cpp',

@@ -9,8 +9,8 @@ Config ConfigOptions::load() const {
   return soft ? with_soft_switches(config) : config;
 }
 
-Precision PrecisionOptions::resolve() const {
-  Precision precision = precision_of(preset);
+Precision PrecisionOptions::resolve(Preset otherwise) const {
+  Precision precision = precision_of(preset.value_or(otherwise));
   if (precision.paper && (units || threshold || down_threshold)) {
     throw InputError(
         "--precision paper has its own levels and thresholds; leave out --units and the thresholds");

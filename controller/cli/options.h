@@ -8,6 +8,7 @@
 
 #include "controller/calculator/precision.h"
 #include "controller/cli/backend.h"
+#include "controller/hub/hub.h"
 
 namespace wiremul {
 
@@ -29,7 +30,7 @@ struct RunOptions {
 
 // A preset, and whatever departs from it.
 struct PrecisionOptions {
-  Preset preset = Preset::standard;
+  std::optional<Preset> preset;
   std::optional<double> units;
   std::optional<double> attention_units;
   std::optional<double> router_units;
@@ -41,12 +42,13 @@ struct PrecisionOptions {
   std::optional<double> shortlist_threshold;
   bool small_sums_on_host = false;
 
-  Precision resolve() const;
+  Precision resolve(Preset otherwise = Preset::standard) const;
 };
 
 struct InferenceOptions {
-  std::string model;
-  uint32_t context = 0;
+  std::string model;     // Empty for model.name.
+  uint32_t context = 0;  // Zero for model.context.
+  DownloadObserver on_download;
   bool average_experts = false;
   bool layer_statistics = false;
   PrecisionOptions precision;

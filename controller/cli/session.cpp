@@ -45,7 +45,10 @@ void Session::share(const std::shared_ptr<const Mapping>& mapping) {
   }
 }
 
-void Session::run(const Job& job, std::span<int64_t> results) { runner_->run(job, results); }
+void Session::run(const Job& job, std::span<int64_t> results) {
+  if (before_job_) before_job_();
+  runner_->run(job, results);
+}
 
 void Session::observe(std::function<void(const AcceptedPart&)> observer) {
   if (backend_) backend_->observe(std::move(observer));

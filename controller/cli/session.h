@@ -20,7 +20,12 @@ class Session final : public JobRunner {
   void run(const Job& job, std::span<int64_t> results) override;
   // After start(). A dry run has no parts.
   void observe(std::function<void(const AcceptedPart&)> observer);
+  // The hook may throw to abandon the work, which leaves the pipeline sound.
+  void before_each_job(std::function<void()> hook) { before_job_ = std::move(hook); }
+  // After start(), and not in a dry run.
+  Backend& backend() { return *backend_; }
 
+  const Config& config() const { return config_; }
   bool dry() const { return options_.dry_run; }
   // So far; in a dry run, an estimate.
   Traffic traffic() const;
@@ -34,6 +39,7 @@ class Session final : public JobRunner {
   std::unique_ptr<Backend> backend_;
   std::optional<VerifyingRunner> verifier_;
   std::optional<DryRunner> dry_runner_;
+  std::function<void()> before_job_;
   JobRunner* runner_ = nullptr;
 };
 

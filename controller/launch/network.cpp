@@ -11,6 +11,7 @@
 #include "controller/readout/receiver_readout.h"
 #include "controller/scheduler/scheduler.h"
 #include "shared/base/interrupt.h"
+#include "shared/dpdk/objects.h"
 
 namespace wiremul {
 
@@ -101,6 +102,10 @@ Traffic Network::traffic() const {
   traffic.resends = state_->scheduler.resends();
   return traffic;
 }
+
+void Network::watch() { state_->lab.pipeline().watch(); }
+
+uint64_t Network::free_mbufs() const { return count_free_mbufs(); }
 
 Mode Network::mode() const { return state_->lab.pipeline().mode(); }
 

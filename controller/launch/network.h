@@ -30,8 +30,11 @@ class Network final : public JobRunner {
   void observe(std::function<void(const AcceptedPart&)> observer);
   // Ends the work: compares the switches' audit counters with what was sent, and completes the pcap.
   void finish();
+  // Between jobs: a RunError if a stage has died. Call it ten times a second, to notice one that hangs.
+  void watch();
 
   Traffic traffic() const;
+  uint64_t free_mbufs() const;  // In all pools.
   Mode mode() const;
   int lanes() const;
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <limits>
 #include <set>
 
@@ -21,6 +22,49 @@ constexpr std::array<std::string_view, 3> kReadoutWords{"forward", "mirror", "co
 constexpr std::array<std::string_view, 3> kModeWords{"auto", "processes", "threads"};
 constexpr std::array<std::string_view, 4> kLayoutWords{"auto", "together", "planner_apart", "apart"};
 constexpr std::array<std::string_view, 2> kArrangementWords{"snake", "parallel"};
+constexpr std::array<std::string_view, 4> kPresetWords{"fine", "standard", "fast", "paper"};
+
+ModelConfig read_model(TableReader table) {
+  ModelConfig model;
+  table.read("name", model.name);
+  if (model.name.starts_with('.') || model.name.starts_with('~')) {
+    std::filesystem::path path;
+    table.read("name", path);
+    model.name = path;
+  }
+  table.read("precision", model.precision, kPresetWords);
+  table.read("context", model.context, 0, 1'000'000'000);
+  table.finish();
+  return model;
+}
+
+bool parse_listen(std::string_view text, ServeConfig& serve) {
+  const size_t colon = text.rfind(':');
+  if (colon == std::string_view::npos) return false;
+  std::string_view host = text.substr(0, colon);
+  const bool bracketed = host.starts_with('[') && host.ends_with(']');
+  if (bracketed) host = host.substr(1, host.size() - 2);
+  uint16_t port = 0;
+  const auto [end, error] = std::from_chars(text.begin() + colon + 1, text.end(), port);
+  serve.host = host;
+  serve.port = port;
+  return error == std::errc() && end == text.end() && !host.empty() &&
+         host.find_first_of(bracketed ? "[]/ " : "[]/ :") == std::string_view::npos;
+}
+
+ServeConfig read_serve(TableReader table) {
+  ServeConfig serve;
+  std::string listen;
+  table.read("listen", listen);
+  table.read("api_key_file", serve.api_key_file);
+  table.read("max_queue", serve.max_queue, 1, 512);
+  table.read("max_body_mb", serve.max_body_mb, 1, 1024);
+  table.finish();
+  if (!listen.empty() && !parse_listen(listen, serve)) {
+    table.refuse("listen", R"(is not HOST:PORT; write it like "127.0.0.1:8000" or "[::1]:8000")");
+  }
+  return serve;
+}
 
 PipelineConfig read_pipeline(TableReader table) {
   PipelineConfig pipeline;
@@ -132,6 +176,8 @@ Config load_config(const std::optional<std::filesystem::path>& file,
                    const std::vector<std::string>& overrides) {
   TableReader root(file, overrides);
   Config config;
+  config.model = read_model(root.table("model"));
+  config.serve = read_serve(root.table("serve"));
   config.pipeline = read_pipeline(root.table("pipeline"));
   config.placement = read_placement(root.table("placement"), config.pipeline);
   config.network = read_network(root.table("network"));
@@ -153,6 +199,7 @@ Config with_soft_switches(Config config) {
 
 std::string_view name_of(EncodingKind kind) { return kEncodingWords.at(static_cast<size_t>(kind)); }
 std::string_view name_of(ReadoutKind kind) { return kReadoutWords.at(static_cast<size_t>(kind)); }
+std::string_view name_of(Preset preset) { return kPresetWords.at(static_cast<size_t>(preset)); }
 std::string_view name_of(Mode mode) { return kModeWords.at(static_cast<size_t>(mode)); }
 std::string_view name_of(CoreLayout layout) { return kLayoutWords.at(static_cast<size_t>(layout)); }
 std::string_view name_of(Arrangement arrangement) {

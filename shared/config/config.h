@@ -26,6 +26,7 @@ enum class CoreLayout : uint8_t {
   planner_apart,  // The planner has one core, and the stages that touch frames share another.
   apart,
 };
+enum class Preset : uint8_t { fine, standard, fast, paper };
 enum class Arrangement : uint8_t { snake, parallel };
 enum class Profile : uint8_t { qfx5100, p4 };
 enum class SwitchKind : uint8_t {
@@ -124,7 +125,25 @@ struct SoftSwitchConfig {
   Faults faults;             // Its keys are in [soft_switch] too.
 };
 
+// [model]
+struct ModelConfig {
+  std::string name;
+  Preset precision = Preset::standard;
+  uint32_t context = 0;
+};
+
+// [serve]
+struct ServeConfig {
+  std::string host = "127.0.0.1";  // With the port, from `listen`. An IPv6 address has no brackets here.
+  int port = 8000;                 // Zero takes any that is free.
+  std::filesystem::path api_key_file;
+  int max_queue = 32;  // Requests that may wait behind the one that runs.
+  int max_body_mb = 16;
+};
+
 struct Config {
+  ModelConfig model;
+  ServeConfig serve;
   PipelineConfig pipeline;
   PlacementConfig placement;
   NetworkConfig network;
@@ -146,6 +165,7 @@ Config with_soft_switches(Config config);
 std::string_view name_of(EncodingKind kind);
 std::string_view name_of(ReadoutKind kind);
 std::string_view name_of(Mode mode);
+std::string_view name_of(Preset preset);
 std::string_view name_of(CoreLayout layout);
 std::string_view name_of(Arrangement arrangement);
 

@@ -114,4 +114,11 @@ rte_mempool* find_frame_pool(uint32_t lane) { return find_pool(frame_pool_name(l
 
 rte_mempool* find_copy_pool() { return find_pool(kCopyPoolName); }
 
+uint64_t count_free_mbufs() {
+  uint64_t count = 0;
+  rte_mempool_walk(
+      [](rte_mempool* pool, void* total) { *static_cast<uint64_t*>(total) += rte_mempool_avail_count(pool); }, &count);
+  return count;
+}
+
 }  // namespace wiremul

@@ -29,4 +29,7 @@ rte_mempool* find_frame_pool(uint32_t lane);
 // For the copies that the soft switch makes.
 rte_mempool* find_copy_pool();
 
+// In all pools of the run.
+uint64_t count_free_mbufs();
+
 }  // namespace wiremul

@@ -25,6 +25,8 @@ class ReferenceBackend final : public Backend {
   }
   void observe(std::function<void(const AcceptedPart&)>) override {}
   void finish() override {}
+  void watch() override {}
+  uint64_t free_mbufs() const override { return 0; }
   Traffic traffic() const override { return traffic_; }
   std::string_view mode() const override { return "reference"; }
   int lanes() const override { return 1; }
