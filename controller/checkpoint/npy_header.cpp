@@ -14,8 +14,6 @@
 namespace wiremul {
 namespace {
 
-constexpr std::string_view kNpyMagic = "\x93NUMPY";
-
 // The header is a Python dictionary, such as {'descr': '<f4', 'fortran_order': False, 'shape': (3, 4), }.
 class PythonLiteral {
  public:
@@ -138,9 +136,8 @@ NpyHeader parse_dictionary(std::string_view text, std::string_view name) {
   return header;
 }
 
-}  // namespace
-
-NpyHeader parse_npy_header(std::span<const std::byte> file, const std::string& name) {
+// Unless it is `alone`, other bytes may follow the array.
+NpyHeader parse_first_array(std::span<const std::byte> file, const std::string& name, bool alone) {
   const std::string_view text = as_characters(file);
   if (text.starts_with("PK")) throw InputError("{} is a .npz archive; save one array with numpy.save", name);
   if (!text.starts_with(kNpyMagic)) throw InputError("{} is not a .npy file; write it with numpy.save", name);
@@ -158,12 +155,24 @@ NpyHeader parse_npy_header(std::span<const std::byte> file, const std::string& n
   header.data = file.subspan(start + length);
   const auto bytes = checked_product(header.shape, header.element_bytes);
   if (!bytes) throw damaged_file(name, "the size of its shape overflows");
-  if (*bytes != header.data.size()) {
+  if (*bytes > header.data.size() || (alone && *bytes < header.data.size())) {
     throw damaged_file(name, "it is {}, with {} bytes of data where shape ({}) takes {}",
                        *bytes > header.data.size() ? "truncated" : "too long", header.data.size(),
                        fmt::join(header.shape, ", "), *bytes);
   }
+  header.data = header.data.first(*bytes);
   return header;
+}
+
+}  // namespace
+
+NpyHeader parse_npy_header(std::span<const std::byte> file, const std::string& name) {
+  return parse_first_array(file, name, true);
+}
+
+size_t first_npy_length(std::span<const std::byte> files, const std::string& name) {
+  const std::span data = parse_first_array(files, name, false).data;
+  return data.data() + data.size() - files.data();
 }
 
 std::string format_npy_header(char kind, size_t element_bytes, const std::vector<uint64_t>& shape) {

@@ -8,6 +8,8 @@
 
 namespace wiremul {
 
+inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
+
 struct NpyHeader {
   char kind = 'f';  // numpy's letter: b, i, u or f.
   uint32_t element_bytes = 4;
@@ -18,6 +20,8 @@ struct NpyHeader {
 };
 
 NpyHeader parse_npy_header(std::span<const std::byte> file, const std::string& name);
+// Where the first ends, of several .npy files in a row.
+size_t first_npy_length(std::span<const std::byte> files, const std::string& name);
 // For a little-endian array in C order.
 std::string format_npy_header(char kind, size_t element_bytes, const std::vector<uint64_t>& shape);
 

@@ -34,6 +34,15 @@ void add_choice(CLI::App& group, const std::string& name, Target& target,
       ->transform(CLI::IsMember(names, CLI::ignore_case));
 }
 
+// A flag that stands for one key of the configuration.
+void add_key_option(CLI::App& command, ConfigOptions& options, const std::string& flag, const std::string& key,
+                    const std::string& type, const std::string& help) {
+  const auto set = [&options, key](const std::string& value) {
+    options.overrides.push_back(fmt::format("{}={}", key, value));
+  };
+  command.add_option_function<std::string>(flag, set, help)->type_name(type);
+}
+
 void add_config_options(CLI::App& command, ConfigOptions& options) {
   command.option_defaults()->group("Network");
   command.add_option("--config", options.file, "The lab's NICs, switches and cables")->type_name("FILE.toml");
@@ -42,10 +51,7 @@ void add_config_options(CLI::App& command, ConfigOptions& options) {
       ->allow_extra_args(false)
       ->take_all();
   const auto add_key = [&](const std::string& key, const std::string& type, const std::string& help) {
-    const auto set = [&options, key](const std::string& value) {
-      options.overrides.push_back(fmt::format("pipeline.{}={}", key, value));
-    };
-    command.add_option_function<std::string>("--" + key, set, help)->type_name(type);
+    add_key_option(command, options, "--" + key, "pipeline." + key, type, help);
   };
   add_key("encoding", "NAME", "How a term travels: length (default), count or register");
   add_key("readout", "NAME", "Who counts: forward (default), mirror or counters");
@@ -111,11 +117,15 @@ void add_model_option(CLI::App& command, std::string& model) {
   command.add_option("-m,--model", model, "A GGUF file, a Hugging Face folder or a hub name (default: model.name)");
 }
 
-void add_inference_options(CLI::App& command, InferenceOptions& options, BackendFactory start_backend) {
+void add_model_settings(CLI::App& command, InferenceOptions& options) {
   add_model_option(command, options.model);
   command.add_option("--context", options.context, "Tokens that the KV cache holds")->check(between(1, 1e9));
   command.add_flag("--average-experts", options.average_experts, "Average all experts, as the paper does");
   add_precision_options(command, options.precision);
+}
+
+void add_inference_options(CLI::App& command, InferenceOptions& options, BackendFactory start_backend) {
+  add_model_settings(command, options);
   add_run_options(command, options.run, start_backend);
   const auto compare_layers = [&options] { options.layer_statistics = options.run.verify = true; };
   command
@@ -134,6 +144,7 @@ class CommandLine {
     add_perplexity();
     add_tokenize();
     add_matmul();
+    add_serve();
   }
 
   void run(int argc, char** argv) {
@@ -211,6 +222,18 @@ class CommandLine {
     add_units_option(command, "--units", options.precision.head_units, "floats");
     add_run_options(command, options.run, start_backend_);
     explain->excludes("--dry-run");
+  }
+
+  void add_serve() {
+    auto [command, options] = add_command("serve", "Answer OpenAI-style requests over HTTP", run_serve);
+    ConfigOptions& config = options.run.config;
+    add_key_option(command, config, "--listen", "serve.listen", "HOST:PORT",
+                   "Default: 127.0.0.1:8000. Any address but loopback needs an API key");
+    add_key_option(command, config, "--api-key-file", "serve.api_key_file", "FILE",
+                   "Holds the key that clients must send (default: $WIREMUL_API_KEY)");
+    add_model_settings(command, options);
+    add_config_options(command, config);
+    options.run.start_backend = start_backend_;
   }
 
   CLI::App app_{"Transformer inference with an Ethernet switch as the adder.", "wiremul"};

@@ -26,6 +26,8 @@ struct PerplexityOptions {
 };
 void run_perplexity(const PerplexityOptions& options, Report& report);
 
+void run_serve(const InferenceOptions& options, Report& report);
+
 struct TokenizeOptions {
   std::string model;
   ConfigOptions config;

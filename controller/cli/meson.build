@@ -1,4 +1,4 @@
-cli_parts = [calculator, checkpoint, config, generation, hub, model, tokenizer, topology]
+cli_parts = [calculator, checkpoint, config, generation, hub, model, serve, tokenizer, topology]
 
 cli = declare_dependency(
   link_with: [
@@ -15,6 +15,7 @@ cli = declare_dependency(
       'progress.cpp',
       'report.cpp',
       'scores.cpp',
+      'serve_command.cpp',
       'session.cpp',
       'summary.cpp',
       'tokenize_command.cpp',
