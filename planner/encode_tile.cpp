@@ -1,6 +1,7 @@
 #include "planner/encode_tile.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #undef HWY_TARGET_INCLUDE
@@ -13,25 +14,36 @@
 HWY_BEFORE_NAMESPACE();
 namespace wiremul::HWY_NAMESPACE {
 
+// For each mask of eight lanes, the lanes that it selects. Highway 1.0's Compress copies its table at each
+// call.
+constexpr auto kSelectedLanes = [] {
+  std::array<std::array<uint8_t, 8>, 256> table{};
+  for (uint32_t mask = 0; mask < table.size(); ++mask) {
+    for (uint32_t rest = mask, at = 0; rest != 0; rest &= rest - 1)
+      table[mask][at++] = std::countr_zero(rest);
+  }
+  return table;
+}();
+
 // Moves the words that are not zero to the front, and counts them. A store whose address depends on a load
 // holds up all later loads where speculative store bypass is off, as in many VMs. So loads come in groups.
 size_t drop_zeros(int32_t* words, size_t count) {
-  const Words tag;
+  const hn::CappedTag<int32_t, 8> tag;
+  const hn::Rebind<uint8_t, decltype(tag)> lane_bytes;
   const size_t lanes = hn::Lanes(tag);
   std::fill_n(words + count, 4 * lanes, 0);
   size_t kept = 0;
   for (size_t at = 0; at < count; at += 4 * lanes) {
-    const auto packed = [&](size_t index, size_t& size) HWY_ATTR {
-      const auto vector = hn::Load(tag, words + at + index * lanes);
-      const auto sent = hn::Gt(vector, hn::Zero(tag));
-      size = hn::CountTrue(tag, sent);
-      return hn::Compress(vector, sent);
-    };
     size_t sizes[4];
-    const auto first = packed(0, sizes[0]);
-    const auto second = packed(1, sizes[1]);
-    const auto third = packed(2, sizes[2]);
-    const auto fourth = packed(3, sizes[3]);
+    const auto packed = [&](size_t index) HWY_ATTR {
+      const auto vector = hn::Load(tag, words + at + index * lanes);
+      uint8_t sent[8];
+      hn::StoreMaskBits(tag, hn::Gt(vector, hn::Zero(tag)), sent);
+      sizes[index] = hwy::PopCount(sent[0]);
+      const auto selected = hn::PromoteTo(tag, hn::LoadU(lane_bytes, kSelectedLanes[sent[0]].data()));
+      return hn::TableLookupLanes(vector, hn::IndicesFromVec(tag, selected));
+    };
+    const auto first = packed(0), second = packed(1), third = packed(2), fourth = packed(3);
     hn::StoreU(first, tag, words + kept);
     hn::StoreU(second, tag, words + (kept += sizes[0]));
     hn::StoreU(third, tag, words + (kept += sizes[1]));

@@ -1,7 +1,7 @@
 #include "planner/pack_tile.h"
 
 #include <algorithm>
-#include <bit>
+#include <array>
 
 #include "shared/wire/register_frame.h"
 
@@ -16,96 +16,131 @@
 HWY_BEFORE_NAMESPACE();
 namespace wiremul::HWY_NAMESPACE {
 
-constexpr uint32_t kPackedRows = 4;
-
-class Packer {
- public:
-  Packer(std::byte* const* buffers, std::vector<Descriptor>& frames) : buffers_(buffers), frames_(frames) {}
-
-  // The payload of a new frame.
-  int32_t* open(uint32_t output, uint32_t width) {
-    std::byte* frame = *buffers_++;
-    set_operation(frame, RegisterOperation::add, width);
-    frames_.push_back({static_cast<uint16_t>(kFirstOutputRegister + output), kRegisterFrameBytes});
-    return reinterpret_cast<int32_t*>(frame + kPayloadOffset);
-  }
-
- private:
-  std::byte* const* buffers_;
-  std::vector<Descriptor>& frames_;
+// Eight lines, of which `length` terms each belong in one frame.
+struct Patch {
+  std::array<const int32_t*, kNarrowRun> lines;
+  uint32_t length;
 };
 
-HWY_INLINE void put(hn::Vec<Words> terms, int32_t* to) {
-  hn::StoreU(swap_bytes(Words(), terms), Words(), to);
-}
-
-// Each line is a run of terms for consecutive outputs already. Short runs share a frame.
-uint64_t pack_columns(const TermTile tile, uint32_t first, const int32_t* weights, Packer packer) {
-  const Words words;
-  Checksum checksum;
-  for (uint32_t start = 0; start < tile.length; start += kPayloadTerms) {
-    const uint32_t length = std::min(tile.stride - start, kPayloadTerms);
-    const uint32_t width = std::bit_ceil(length);
-    for (uint32_t line = 0; line < tile.lines;) {
-      int32_t* payload = packer.open(first + start, width);
-      for (int32_t* run = payload; run != payload + kPayloadTerms; run += width, ++line) {
-        const uint32_t filled = line < tile.lines ? length : 0;
-        for (uint32_t at = 0; at < filled; at += hn::Lanes(words)) {
-          const auto terms = hn::Load(words, tile.terms + line * tile.stride + start + at);
-          checksum.add(terms, hn::LoadU(words, weights + first + start + at));
-          put(terms, run + at);
-        }
-        std::fill(run + filled, run + width, 0);
-      }
+#if HWY_TARGET == HWY_SCALAR
+template <Order order>
+void put_patch(const Patch& patch, int16_t* payload) {
+  for (uint32_t line = 0; line < kNarrowRun; ++line) {
+    for (uint32_t at = 0; at < patch.length; ++at) {
+      payload[order == Order::row_major ? at * kNarrowRun + line : line * kWideRun + at] =
+          __builtin_bswap16(patch.lines[line][at]);
     }
   }
-  return checksum.total();
+}
+#else
+using Shorts = hn::Repartition<int16_t, Words>;
+
+template <class Vector>
+HWY_INLINE hn::Vec<Shorts> big_endian(Vector terms) {
+  return swap_short_bytes(Shorts(), hn::BitCast(Shorts(), terms));
 }
 
-// Makes runs of one term from each of four rows. The runs' order does not matter, so no term needs to
-// leave its 128-bit block.
-HWY_INLINE void put_interleaved(hn::Vec<Words> a, hn::Vec<Words> b, hn::Vec<Words> c, hn::Vec<Words> d,
-                                int32_t* to) {
+template <Order order>
+HWY_INLINE void put_patch(const Patch patch, int16_t* HWY_RESTRICT payload) {
   const Words words;
-#if HWY_TARGET != HWY_SCALAR
-  const hn::Repartition<uint64_t, Words> pairs;
-  const auto ab_low = hn::BitCast(pairs, hn::InterleaveLower(words, a, b));
-  const auto ab_high = hn::BitCast(pairs, hn::InterleaveUpper(words, a, b));
-  const auto cd_low = hn::BitCast(pairs, hn::InterleaveLower(words, c, d));
-  const auto cd_high = hn::BitCast(pairs, hn::InterleaveUpper(words, c, d));
-  a = hn::BitCast(words, hn::InterleaveLower(pairs, ab_low, cd_low));
-  b = hn::BitCast(words, hn::InterleaveUpper(pairs, ab_low, cd_low));
-  c = hn::BitCast(words, hn::InterleaveLower(pairs, ab_high, cd_high));
-  d = hn::BitCast(words, hn::InterleaveUpper(pairs, ab_high, cd_high));
+  const uint32_t lanes = hn::Lanes(words);
+  if constexpr (order == Order::column_major) {
+    // Each line is a run of terms for consecutive outputs already.
+    const hn::Rebind<int16_t, Words> half;
+    for (uint32_t line = 0; line < kNarrowRun; ++line) {
+      const auto shorts_at = [&](uint32_t at) HWY_ATTR {
+        return hn::BitCast(Shorts(), hn::Load(words, patch.lines[line] + at));
+      };
+      uint32_t at = 0;
+      for (; at + 2 * lanes <= patch.length; at += 2 * lanes) {
+        hn::StoreU(big_endian(hn::ConcatEven(Shorts(), shorts_at(at + lanes), shorts_at(at))), Shorts(),
+                   payload + line * kWideRun + at);
+      }
+      if (at < patch.length) {
+        const auto last = big_endian(hn::ConcatEven(Shorts(), shorts_at(at), shorts_at(at)));
+        hn::StoreU(hn::LowerHalf(half, last), half, payload + line * kWideRun + at);
+      }
+    }
+  } else {
+    // A run takes one term from each row. The runs' order does not matter, so none leaves its 128-bit block.
+    const hn::Repartition<uint64_t, Words> quads;
+    for (uint32_t at = 0; at < patch.length; at += lanes, payload += kNarrowRun * lanes) {
+      const auto pair = [&](uint32_t line) HWY_ATTR {
+        const auto odd =
+            hn::BitCast(Shorts(), hn::ShiftLeft<16>(hn::Load(words, patch.lines[line + 1] + at)));
+        return hn::BitCast(words, big_endian(hn::OddEven(
+                                      odd, hn::BitCast(Shorts(), hn::Load(words, patch.lines[line] + at)))));
+      };
+      const auto a = pair(0), b = pair(2), c = pair(4), d = pair(6);
+      const auto put = [&](auto first_four, auto last_four, int16_t* to) HWY_ATTR {
+        const auto low = hn::BitCast(quads, first_four);
+        const auto high = hn::BitCast(quads, last_four);
+        hn::StoreU(hn::BitCast(Shorts(), hn::InterleaveLower(quads, low, high)), Shorts(), to);
+        hn::StoreU(hn::BitCast(Shorts(), hn::InterleaveUpper(quads, low, high)), Shorts(), to + 2 * lanes);
+      };
+      put(hn::InterleaveLower(words, a, b), hn::InterleaveLower(words, c, d), payload);
+      put(hn::InterleaveUpper(words, a, b), hn::InterleaveUpper(words, c, d), payload + 4 * lanes);
+    }
+  }
+}
 #endif
-  put(a, to);
-  put(b, to + hn::Lanes(words));
-  put(c, to + 2 * hn::Lanes(words));
-  put(d, to + 3 * hn::Lanes(words));
+
+// Sends the low 16 bits of each term.
+template <Order order>
+void pack_digits(const TermTile tile, uint32_t first, uint32_t shift, std::byte* const*& buffers,
+                 std::vector<Descriptor>& frames) {
+  HWY_ALIGN static constexpr int32_t kNoTerms[kWideRun] = {};
+  constexpr bool by_rows = order == Order::row_major;
+  for (uint32_t line = 0; line < tile.lines; line += kNarrowRun) {
+    for (uint32_t start = 0; start < tile.length; start += kWideRun) {
+      Patch patch;
+      patch.length = std::min(tile.stride - start, kWideRun);
+      for (uint32_t index = 0; index < kNarrowRun; ++index) {
+        patch.lines[index] =
+            line + index < tile.lines ? tile.terms + (line + index) * tile.stride + start : kNoTerms;
+      }
+      std::byte* frame = *buffers++;
+      set_operation(frame, RegisterOperation::add, by_rows ? kNarrowRun : kWideRun, shift);
+      frames.push_back({static_cast<uint16_t>(kFirstOutputRegister + first + (by_rows ? line : start)),
+                        kRegisterFrameBytes});
+      auto* payload = reinterpret_cast<int16_t*>(frame + kPayloadOffset);
+      if (patch.length < kWideRun) std::fill_n(payload, kPayloadTerms, 0);
+      put_patch<order>(patch, payload);
+    }
+  }
 }
 
-uint64_t pack_rows(const TermTile tile, uint32_t first, const int32_t* weights, Packer packer) {
-  HWY_ALIGN static constexpr int32_t kNoTerms[TermFormer::kTileTerms] = {};
-  constexpr uint32_t kColumns = kPayloadTerms / kPackedRows;
+// Leaves in `higher` what the terms hold beyond their signed low 16 bits, and says whether that is anything.
+bool take_higher_digits(const TermTile& tile, int32_t* higher) {
+  int32_t any = 0;
+  for (uint32_t at = 0; at < tile.lines * tile.stride; ++at) {
+    any |= higher[at] = (tile.terms[at] >> kPayloadTermBits) + (tile.terms[at] >> (kPayloadTermBits - 1) & 1);
+  }
+  return any != 0;
+}
+
+template <Order order>
+uint64_t pack_lines(TermTile tile, uint32_t first, const int32_t* weights, std::byte* const* buffers,
+                    std::vector<Descriptor>& frames) {
   const Words words;
   Checksum checksum;
-  for (uint32_t line = 0; line < tile.lines; line += kPackedRows) {
-    const int32_t* rows[kPackedRows];
-    for (uint32_t row = 0; row < kPackedRows; ++row) {
-      rows[row] = line + row < tile.lines ? tile.terms + (line + row) * tile.stride : kNoTerms;
+  auto magnitudes = hn::Zero(words);
+  for (uint32_t line = 0; line < tile.lines; ++line) {
+    const int32_t* terms = tile.terms + line * tile.stride;
+    const auto line_weight = hn::Set(words, order == Order::row_major ? weights[first + line] : 0);
+    HWY_UNROLL(2)
+    for (uint32_t at = 0; at < tile.length; at += hn::Lanes(words)) {
+      const auto term = hn::Load(words, terms + at);
+      checksum.add(term, order == Order::row_major ? line_weight : hn::LoadU(words, weights + first + at));
+      magnitudes = hn::Or(magnitudes, hn::Abs(term));
     }
-    for (uint32_t start = 0; start < tile.length; start += kColumns) {
-      int32_t* payload = packer.open(first + line, kPackedRows);
-      const uint32_t columns = std::min(tile.stride - start, kColumns);
-      for (uint32_t at = 0; at < columns; at += hn::Lanes(words)) {
-        const auto terms_of = [&](uint32_t row) HWY_ATTR {
-          const auto terms = hn::Load(words, rows[row] + start + at);
-          checksum.add(terms, hn::Set(words, weights[first + line + row]));
-          return terms;
-        };
-        put_interleaved(terms_of(0), terms_of(1), terms_of(2), terms_of(3), payload + at * kPackedRows);
-      }
-      std::fill(payload + columns * kPackedRows, payload + kPayloadTerms, 0);
+  }
+  pack_digits<order>(tile, first, 0, buffers, frames);
+  if (!hn::AllFalse(words, hn::Gt(magnitudes, hn::Set(words, INT16_MAX)))) {
+    HWY_ALIGN int32_t higher[TermFormer::kTileTerms];
+    for (uint32_t shift = kPayloadTermBits; take_higher_digits(tile, higher); shift += kPayloadTermBits) {
+      tile.terms = higher;
+      pack_digits<order>(tile, first, shift, buffers, frames);
     }
   }
   return checksum.total();
@@ -113,9 +148,9 @@ uint64_t pack_rows(const TermTile tile, uint32_t first, const int32_t* weights, 
 
 uint64_t pack_any_tile(const TermTile& tile, uint32_t first, const int32_t* weights,
                        std::byte* const* buffers, std::vector<Descriptor>& frames) {
-  const Packer packer(buffers, frames);
-  return tile.order == Order::row_major ? pack_rows(tile, first, weights, packer)
-                                        : pack_columns(tile, first, weights, packer);
+  return tile.order == Order::row_major
+             ? pack_lines<Order::row_major>(tile, first, weights, buffers, frames)
+             : pack_lines<Order::column_major>(tile, first, weights, buffers, frames);
 }
 
 }  // namespace wiremul::HWY_NAMESPACE

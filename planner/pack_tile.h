@@ -10,13 +10,13 @@
 
 namespace wiremul {
 
-// No tile needs more frames, and nor do the reads of a slot.
+// No tile needs more frames, with all three digits, and nor do the reads of a slot.
 inline constexpr uint32_t kMostFramesPerTile = 64;
-// Rows are packed four at a time, so a row-major tile should hold at least four.
-inline constexpr uint32_t kLongestPackedRow = TermFormer::kTileTerms / 4;
+// A frame holds 64 terms from each of eight lines, so a tile should have at least eight.
+inline constexpr uint32_t kLongestPackedLine = TermFormer::kTileTerms / 8;
 
 // Like encode_tile(), but it also fills one of `buffers`, in order, for each descriptor that it appends.
-// `checksum_weights` may be read a whole payload beyond the last output.
+// `checksum_weights` may be read kTermPadding beyond the last output.
 uint64_t pack_tile(const TermTile& tile, uint32_t first, const int32_t* checksum_weights,
                    std::byte* const* buffers, std::vector<Descriptor>& frames);
 

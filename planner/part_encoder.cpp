@@ -1,13 +1,12 @@
 #include "planner/part_encoder.h"
 
 #include "planner/encode_tile.h"
-#include "shared/wire/register_frame.h"
 
 namespace wiremul {
 
 PartEncoder::PartEncoder(const Contract& contract, uint32_t lane)
     : regions_(contract),
-      walker_(regions_, contract.settings.payloads ? kLongestPackedRow : TermFormer::kTileTerms) {
+      walker_(regions_, contract.settings.payloads ? kLongestPackedLine : TermFormer::kTileTerms) {
   if (contract.settings.payloads) payloads_.emplace(lane);
 }
 
@@ -15,7 +14,7 @@ void PartEncoder::start(const Part& part, uint32_t epoch) {
   part_ = part;
   planned_ = {};
   finished_ = false;
-  checksum_weights_.resize(part.outputs + kPayloadTerms);
+  checksum_weights_.resize(part.outputs + kTermPadding);
   for (uint32_t output = 0; output < part.outputs; ++output)
     checksum_weights_[output] = checksum_weight(epoch, output);
   walker_.start(part);

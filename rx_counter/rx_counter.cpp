@@ -110,6 +110,7 @@ class RxCounter final : public Stage {
     std::array<uint16_t, kMaxBurst> counters;
     size_t count = 0;
     for (; count < frames.size(); ++count) {
+      prefetch_ahead(frames, count);
       const std::byte* bytes = bytes_of(frames[count]);
       const uint64_t counter = load_mac(bytes).value - first_of_slot;
       if (counter >= kSlotCounters || load<uint64_t>(bytes + offset) != stamp) break;

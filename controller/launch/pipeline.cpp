@@ -31,9 +31,9 @@ Placement place(const Config& config, const NetworkPlan& plan) {
 // Generous, and taken from the system only as far as it is used.
 size_t megabytes_needed(const Config& config, const Placement& placement) {
   const size_t lanes = placement.planners.size();
-  const size_t per_lane = (has_soft_switches(config) ? 6 : 16) + config.pipeline.window / 400;
+  const size_t per_lane = (has_soft_switches(config) ? 10 : 16) + config.pipeline.window / 400;
   const size_t per_nic = has_soft_switches(config) ? 0 : 22 + 2 * lanes;
-  return 24 + lanes * per_lane + 10 * placement.rx_counters.size() + per_nic * config.nics.size();
+  return 24 + lanes * per_lane + 6 * placement.rx_counters.size() + per_nic * config.nics.size();
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "controller/scheduler/job_memory.h"
 
 #include <algorithm>
+#include <cstring>
 #include <functional>
 
 #include "shared/base/error.h"
@@ -40,7 +41,7 @@ Ref JobMemory::place(std::span<const std::byte> bytes) {
                      kArenaBytes >> 30);
   }
   const Ref ref{arena_region_, used_};
-  std::ranges::copy(bytes, arena_->bytes().data() + used_);
+  std::memcpy(arena_->bytes().data() + used_, bytes.data(), bytes.size());
   used_ += (bytes.size() + kArenaAlignment - 1) / kArenaAlignment * kArenaAlignment;
   return ref;
 }

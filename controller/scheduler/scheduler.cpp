@@ -13,8 +13,8 @@ namespace {
 constexpr int kMostFailures = 24;
 // Below this, handing a part to another lane costs more than it saves.
 constexpr double kSmallestFairShare = 4096;
-constexpr double kSmallestPayloadShare = 128;
-constexpr double kPayloadsInPart = 8192;
+constexpr double kSmallestPayloadShare = 64;
+constexpr double kPayloadsInPart = 4096;
 // With scarce counters every pass costs a read, so a pass must not run out of slots.
 constexpr double kScarcePartFactor = 16;
 constexpr double kSmallestScale = 1.0 / 4096;

@@ -31,7 +31,7 @@ void TermFormer::start(const Addend& addend, const Block& block) {
   element_ = elements_.begin;
   // Quantised weights decode in whole blocks, which may start before the outputs do and end after them.
   const uint32_t stored = round_up(elements_.end, shape_.elements) - round_down(element_, shape_.elements);
-  tile_length_ = std::clamp(stored, 1u, by_rows ? longest_row_ : kTileTerms);
+  tile_length_ = std::clamp(stored, 1u, longest_line_);
   tile_lines_ = kTileTerms / round_up(tile_length_, kTermPadding);
 }
 

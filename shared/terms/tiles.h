@@ -43,8 +43,8 @@ class TermFormer {
   // Weights and terms together take half of a 32 KB first-level cache.
   static constexpr uint32_t kTileTerms = 2048;
 
-  // Longer rows of a row-major matrix are cut, so that a tile holds several. It is a multiple of 256.
-  explicit TermFormer(uint32_t longest_row = kTileTerms) : longest_row_(longest_row) {}
+  // Longer lines are cut, so that a tile holds several. It is a multiple of 256.
+  explicit TermFormer(uint32_t longest_line = kTileTerms) : longest_line_(longest_line) {}
 
   void start(const Addend& addend, const Block& block);
   // The next tile of the block, valid until the next call; null after the last.
@@ -62,7 +62,7 @@ class TermFormer {
   StoredLines stored_bytes(const Tile& tile) const;
   uint32_t stored_line(uint32_t line) const { return block_.rows ? block_.rows[line] : line; }
 
-  uint32_t longest_row_;
+  uint32_t longest_line_;
   Addend addend_;
   Block block_;
   Range lines_;     // Of the matrix, or of block_.rows.

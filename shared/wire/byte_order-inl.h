@@ -13,17 +13,15 @@ namespace wiremul::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// Turns 32-bit lanes into big-endian, or back.
+#if HWY_TARGET != HWY_SCALAR
+// Turns 16-bit lanes into big-endian, or back.
 template <class Tag>
-HWY_INLINE hn::Vec<Tag> swap_bytes(Tag tag, hn::Vec<Tag> words) {
-#if HWY_TARGET == HWY_SCALAR
-  return hn::Set(tag, __builtin_bswap32(hn::GetLane(words)));
-#else
-  alignas(16) static constexpr uint8_t kOrder[16] = {3, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 12};
+HWY_INLINE hn::Vec<Tag> swap_short_bytes(Tag tag, hn::Vec<Tag> shorts) {
+  alignas(16) static constexpr uint8_t kOrder[16] = {1, 0, 3, 2, 5, 4, 7, 6, 9, 8, 11, 10, 13, 12, 15, 14};
   const hn::Repartition<uint8_t, Tag> bytes;
-  return hn::BitCast(tag, hn::TableLookupBytes(hn::BitCast(bytes, words), hn::LoadDup128(bytes, kOrder)));
-#endif
+  return hn::BitCast(tag, hn::TableLookupBytes(hn::BitCast(bytes, shorts), hn::LoadDup128(bytes, kOrder)));
 }
+#endif
 
 }  // namespace wiremul::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

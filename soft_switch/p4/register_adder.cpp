@@ -1,7 +1,6 @@
 #include "soft_switch/p4/register_adder.h"
 
 #include <array>
-#include <bit>
 #include <utility>
 
 #include "shared/contract/contract.h"
@@ -21,7 +20,7 @@ class RegisterAdder final : public P4Program {
     size_t others = 0;
     for (size_t index = 0; index < frames.size(); ++index) {
       rte_mbuf* frame = frames[index];
-      if (index + 1 < frames.size()) prefetch_frame(frames[index + 1]);
+      prefetch_ahead(frames, index);
       if (!handle(port, frame, egress)) {
         frames[others++] = frame;
         continue;
@@ -34,11 +33,6 @@ class RegisterAdder final : public P4Program {
   }
 
  private:
-  static void prefetch_frame(const rte_mbuf* frame) {
-    for (uint32_t at = 0; at < kRegisterFrameBytes; at += RTE_CACHE_LINE_SIZE)
-      __builtin_prefetch(bytes_of(frame) + at);
-  }
-
   // Whether the frame is this program's. A malformed one is, and does nothing.
   bool handle(size_t port, const rte_mbuf* frame, Egress& egress) {
     const std::byte* bytes = bytes_of(frame);
@@ -55,9 +49,12 @@ class RegisterAdder final : public P4Program {
     if (frame->data_len != kRegisterFrameBytes) return true;
 
     const uint32_t room = kSlotCounters - first % kSlotCounters;
-    const uint32_t width = load<uint8_t>(bytes + kWidthOffset) + 1u;
-    if (operation_of(bytes) == RegisterOperation::add && std::has_single_bit(width) && width <= room) {
-      add_terms(bytes + kPayloadOffset, width, &registers_[first]);
+    const uint32_t width = load<uint8_t>(bytes + kWidthOffset);
+    const uint32_t shift = load<uint8_t>(bytes + kShiftOffset);
+    const bool can_add =
+        (width == kNarrowRun || width == kWideRun) && width <= room && shift <= 2 * kPayloadTermBits;
+    if (operation_of(bytes) == RegisterOperation::add && can_add) {
+      add_terms(bytes + kPayloadOffset, width, shift, &registers_[first]);
       ++registers_[first - first % kSlotCounters + kFrameCountRegister];
     } else if (operation_of(bytes) == RegisterOperation::read && kPayloadRegisters <= room) {
       answer(port, frame, registers_.subspan(first, kPayloadRegisters), egress);
