@@ -49,22 +49,22 @@ Sum shape_of(const RealSum& real, const Precision& precision) {
 
 void DryRunner::run(const Job& job, std::span<int64_t> results) {
   const bool on_switch = readout_ == ReadoutKind::counters;
-  double counters = 0;
+  const Traffic known = on_switch ? known_(job) : Traffic{};
+  estimate_.reads += static_cast<double>(known.read_rounds);
+  estimate_.counters += static_cast<double>(known.counters_in_largest_reads);
+  estimate_.frames += static_cast<double>(known.frames);
+  estimate_.bytes += static_cast<double>(known.bytes);
   for (const Sum& sum : job.sums) {
     const CounterLayout layout = layout_for(sum.mean_magnitude, encoding_, on_switch);
     estimate_.outputs += sum.outputs;
-    counters += static_cast<double>(sum.outputs) * layout.per_output();
     for (const Addend& addend : sum.addends) {
       const uint64_t terms = uint64_t{sum.outputs} * addend.weights.columns;
       const double frames = static_cast<double>(terms) * frames_for(encoding_, addend, sum.mean_term);
       estimate_.terms += terms;
+      if (known.frames != 0) continue;
       estimate_.frames += frames;
       estimate_.bytes += frames * frame_bytes(layout, sum.mean_term);
     }
-  }
-  if (on_switch) {
-    estimate_.counters += counters;
-    estimate_.reads += std::ceil(counters / counters_per_read_);
   }
   std::ranges::fill(results, 0);
 }

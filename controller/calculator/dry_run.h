@@ -1,9 +1,12 @@
 // Estimates of a run's traffic, from the shapes of its sums. No product is formed.
 #pragma once
 
+#include <functional>
+
 #include "controller/calculator/calculator.h"
 #include "controller/calculator/precision.h"
 #include "controller/calculator/rounding_calculator.h"
+#include "controller/scheduler/traffic.h"
 #include "shared/config/config.h"
 
 namespace wiremul {
@@ -18,12 +21,14 @@ struct TrafficEstimate {
   double counters = 0;
 };
 
+using JobTraffic = std::function<Traffic(const Job&)>;
+
 // Counts a job's terms and outputs, and answers zeros.
 class DryRunner final : public JobRunner {
  public:
-  // One read of the switches returns at most `counters_per_read`.
-  DryRunner(const PipelineConfig& pipeline, uint32_t counters_per_read)
-      : encoding_(pipeline.encoding), readout_(pipeline.readout), counters_per_read_(counters_per_read) {}
+  // With the counters readout, `known` gives a job's reads, and also its frames if it knows them.
+  DryRunner(const PipelineConfig& pipeline, JobTraffic known)
+      : encoding_(pipeline.encoding), readout_(pipeline.readout), known_(std::move(known)) {}
 
   void share(const std::shared_ptr<const Mapping>&) override {}
   void run(const Job& job, std::span<int64_t> results) override;
@@ -33,7 +38,7 @@ class DryRunner final : public JobRunner {
  private:
   EncodingKind encoding_;
   ReadoutKind readout_;
-  uint32_t counters_per_read_;
+  JobTraffic known_;
   TrafficEstimate estimate_;
 };
 

@@ -13,6 +13,8 @@ std::string shape_text(const std::vector<uint64_t>& shape) {
   return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
 }
 
+}  // namespace
+
 MatmulShape matmul_shape(const std::vector<uint64_t>& w, const std::vector<uint64_t>& x) {
   const auto refuse = [&](std::string_view cause) {
     return InputError("cannot multiply W of shape {} by X of shape {}: {}", shape_text(w), shape_text(x),
@@ -37,8 +39,6 @@ MatmulShape matmul_shape(const std::vector<uint64_t>& w, const std::vector<uint6
   if (x.size() == 2) shape.result.push_back(vectors);
   return shape;
 }
-
-}  // namespace
 
 std::unique_ptr<Matmul> Matmul::prepare(const NpyReader& w, const NpyReader& x, const Precision& precision) {
   const MatmulShape shape = matmul_shape(w.shape(), x.shape());

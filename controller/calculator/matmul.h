@@ -24,6 +24,9 @@ struct MatmulShape {
   std::vector<uint64_t> result;  // As numpy has it: a 1-D operand gives the result no axis.
 };
 
+// Shapes that do not match, or are too large, are an InputError.
+MatmulShape matmul_shape(const std::vector<uint64_t>& w, const std::vector<uint64_t>& x);
+
 struct MatmulResult {
   char kind = 'i';  // numpy's letter: i, with 8 bytes an element, or f.
   uint32_t element_bytes = 8;

@@ -18,7 +18,7 @@ class Backend : public JobRunner {
   virtual int lanes() const = 0;
 };
 
-using BackendFactory = std::unique_ptr<Backend> (*)(const Config&, const NetworkOptions&);
+using BackendFactory = std::function<std::unique_ptr<Backend>(const Config&, const NetworkOptions&)>;
 
 // Parses the arguments, runs the command and returns the exit status.
 int run_command_line(int argc, char** argv, BackendFactory start_backend);

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "controller/cli/commands.h"
+#include "controller/cli/switch_command.h"
 #include "shared/base/interrupt.h"
 
 namespace wiremul {
@@ -35,8 +36,8 @@ void add_choice(CLI::App& group, const std::string& name, Target& target,
 }
 
 // A flag that stands for one key of the configuration.
-void add_key_option(CLI::App& command, ConfigOptions& options, const std::string& flag, const std::string& key,
-                    const std::string& type, const std::string& help) {
+void add_key_option(CLI::App& command, ConfigOptions& options, const std::string& flag,
+                    const std::string& key, const std::string& type, const std::string& help) {
   const auto set = [&options, key](const std::string& value) {
     options.overrides.push_back(fmt::format("{}={}", key, value));
   };
@@ -60,7 +61,7 @@ void add_config_options(CLI::App& command, ConfigOptions& options) {
   command.add_flag("--soft", options.soft, "Keep the cabling, but use soft switches and virtual ports");
 }
 
-void add_run_options(CLI::App& command, RunOptions& options, BackendFactory start_backend) {
+void add_run_options(CLI::App& command, RunOptions& options, const BackendFactory& start_backend) {
   options.start_backend = start_backend;
   add_config_options(command, options.config);
   auto* pcap =
@@ -114,7 +115,8 @@ void add_precision_options(CLI::App& command, PrecisionOptions& options) {
 }
 
 void add_model_option(CLI::App& command, std::string& model) {
-  command.add_option("-m,--model", model, "A GGUF file, a Hugging Face folder or a hub name (default: model.name)");
+  command.add_option("-m,--model", model,
+                     "A GGUF file, a Hugging Face folder or a hub name (default: model.name)");
 }
 
 void add_model_settings(CLI::App& command, InferenceOptions& options) {
@@ -124,7 +126,8 @@ void add_model_settings(CLI::App& command, InferenceOptions& options) {
   add_precision_options(command, options.precision);
 }
 
-void add_inference_options(CLI::App& command, InferenceOptions& options, BackendFactory start_backend) {
+void add_inference_options(CLI::App& command, InferenceOptions& options,
+                           const BackendFactory& start_backend) {
   add_model_settings(command, options);
   add_run_options(command, options.run, start_backend);
   const auto compare_layers = [&options] { options.layer_statistics = options.run.verify = true; };
@@ -136,7 +139,7 @@ void add_inference_options(CLI::App& command, InferenceOptions& options, Backend
 
 class CommandLine {
  public:
-  explicit CommandLine(BackendFactory start_backend) : start_backend_(start_backend) {
+  explicit CommandLine(BackendFactory start_backend) : start_backend_(std::move(start_backend)) {
     app_.set_version_flag("--version", "wiremul " WIREMUL_VERSION);
     app_.require_subcommand(0, 1);
     app_.option_defaults()->take_last();
@@ -145,6 +148,7 @@ class CommandLine {
     add_tokenize();
     add_matmul();
     add_serve();
+    add_switch();
   }
 
   void run(int argc, char** argv) {
@@ -168,9 +172,10 @@ class CommandLine {
  private:
   template <class Options>
   std::pair<CLI::App&, Options&> add_command(const std::string& name, const std::string& help,
-                                             void (*run_command)(const Options&, Report&)) {
+                                             void (*run_command)(const Options&, Report&),
+                                             CLI::App* parent = nullptr) {
     const auto options = std::make_shared<Options>();
-    CLI::App& command = *app_.add_subcommand(name, help);
+    CLI::App& command = *(parent != nullptr ? *parent : app_).add_subcommand(name, help);
     command.add_flag("--json", json_, "Print the result as one JSON object");
     command.add_flag("-v,--verbose", verbose_, "Log details");
     command.callback([=, this] { action_ = [=](Report& report) { run_command(*options, report); }; });
@@ -207,7 +212,8 @@ class CommandLine {
   void add_tokenize() {
     auto [command, options] = add_command("tokenize", "Print a text's token ids", run_tokenize);
     add_model_option(command, options.model);
-    command.add_option("--config", options.config.file, "A file that names the model")->type_name("FILE.toml");
+    command.add_option("--config", options.config.file, "A file that names the model")
+        ->type_name("FILE.toml");
     command.add_option("-f,--file", options.file, "UTF-8 text")->required();
   }
 
@@ -218,6 +224,9 @@ class CommandLine {
     command.add_option("-o,--output", options.output, "Where the result goes")->type_name("Y.npy");
     auto* explain =
         command.add_flag("--explain", options.explain, "Show a small product's terms, frames and counters");
+    add_choice(command, "--weights", options.weights_in_switch,
+               std::map<std::string, bool>{{"host", false}, {"switch", true}},
+               "With switch, a small integer W lives in filter terms, and frames carry only X");
     add_preset_option(command, options.precision);
     add_units_option(command, "--units", options.precision.head_units, "floats");
     add_run_options(command, options.run, start_backend_);
@@ -234,6 +243,31 @@ class CommandLine {
     add_model_settings(command, options);
     add_config_options(command, config);
     options.run.start_backend = start_backend_;
+  }
+
+  void add_switch() {
+    CLI::App* group =
+        app_.add_subcommand("switch", "Plan, apply, check, read or remove the switches' configuration");
+    group->require_subcommand(1);
+    const auto add_verb = [&](const std::string& name, const std::string& help, auto run_verb) {
+      const auto verb = add_command(name, help, run_verb, group);
+      add_config_options(verb.first, verb.second.config);
+      verb.first.option_defaults()->group("Options");
+      return verb;
+    };
+    add_verb("plan", "Print the set commands and the TCAM budget, without connecting", run_switch_plan);
+    auto [apply, applying] =
+        add_verb("apply", "Commit what is missing, and keep it if probes pass", run_switch_apply);
+    apply.add_flag("--take-over", applying.take_over,
+                   "Save and replace what is in the way on the cabled ports");
+    auto [check, checking] =
+        add_verb("check", "Say what is missing or unsafe, and probe; change nothing", run_switch_check);
+    check.add_flag("--full", checking.full,
+                   "Try every readout, and find the lossless limit for each frame size");
+    check.add_option("--save-replies", checking.replies, "Save the switches' replies, without secrets")
+        ->type_name("FILE");
+    add_verb("counters", "Print the counters of our filters", run_switch_counters);
+    add_verb("remove", "Delete our objects, and put back what a take-over saved", run_switch_remove);
   }
 
   CLI::App app_{"Transformer inference with an Ethernet switch as the adder.", "wiremul"};
@@ -259,7 +293,7 @@ int run_command_line(int argc, char** argv, BackendFactory start_backend) {
     handle_signals();
     spdlog::set_default_logger(spdlog::stderr_color_mt("wiremul"));
     spdlog::set_pattern("wiremul: %^%l%$: %v");
-    CommandLine(start_backend).run(argc, argv);
+    CommandLine(std::move(start_backend)).run(argc, argv);
     return 0;
   } catch (const std::exception& error) {
     // Ctrl-C reaches the workers too and cuts system calls short, so other errors then are only its effects.

@@ -40,6 +40,7 @@ struct MatmulOptions {
   std::filesystem::path x;
   std::optional<std::filesystem::path> output;
   bool explain = false;
+  bool weights_in_switch = false;
   PrecisionOptions precision;
   RunOptions run;
 };

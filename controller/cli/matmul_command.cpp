@@ -1,6 +1,7 @@
 #include "controller/calculator/matmul.h"
 #include "controller/cli/commands.h"
 #include "controller/cli/explanation.h"
+#include "controller/cli/held_matmul.h"
 #include "controller/cli/progress.h"
 #include "controller/cli/session.h"
 
@@ -25,9 +26,14 @@ void run_matmul(const MatmulOptions& options, Report& report) {
   if (!options.output && !options.explain && !options.run.dry_run) {
     throw InputError("the result has nowhere to go; add -o Y.npy");
   }
-  Session session(options.run);
-  const auto matmul =
-      Matmul::prepare(NpyReader(options.w), NpyReader(options.x), options.precision.resolve());
+  if (options.explain && options.weights_in_switch) {
+    throw InputError("--explain shows terms that the host forms; leave it out, or --weights switch");
+  }
+  const NpyReader w(options.w);
+  const NpyReader x(options.x);
+  Session session(options.weights_in_switch ? hold_weights_in_switch(options.run, w, x, report)
+                                            : options.run);
+  const auto matmul = Matmul::prepare(w, x, options.precision.resolve());
   std::optional<Explanation> explanation;
   if (options.explain) explanation.emplace(session, *matmul);
   std::optional<OutputFile> file;

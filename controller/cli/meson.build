@@ -1,4 +1,4 @@
-cli_parts = [calculator, checkpoint, config, generation, hub, model, serve, tokenizer, topology]
+cli_parts = [calculator, checkpoint, config, generation, hub, launch, model, readout, serve, tokenizer, topology]
 
 cli = declare_dependency(
   link_with: [
@@ -7,6 +7,7 @@ cli = declare_dependency(
       'explanation.cpp',
       'float_twin.cpp',
       'generate_command.cpp',
+      'held_matmul.cpp',
       'inference.cpp',
       'inputs.cpp',
       'matmul_command.cpp',
@@ -18,6 +19,8 @@ cli = declare_dependency(
       'serve_command.cpp',
       'session.cpp',
       'summary.cpp',
+      'switch_check_command.cpp',
+      'switch_command.cpp',
       'tokenize_command.cpp',
       dependencies: [cli_parts, json],
     ),

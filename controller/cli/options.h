@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "controller/calculator/dry_run.h"
 #include "controller/calculator/precision.h"
 #include "controller/cli/backend.h"
 #include "controller/hub/hub.h"
@@ -25,7 +26,8 @@ struct RunOptions {
   NetworkOptions network;
   bool dry_run = false;
   bool verify = false;
-  BackendFactory start_backend = nullptr;
+  BackendFactory start_backend;
+  JobTraffic exact_traffic;  // For a dry run, where a job's traffic is known and need not be estimated.
 };
 
 // A preset, and whatever departs from it.

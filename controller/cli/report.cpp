@@ -16,6 +16,13 @@ void print_to_stdout(std::string_view text) {
   }
 }
 
+template <class Plain>
+nlohmann::json json_of(const Plain& value) {
+  return value;
+}
+
+nlohmann::json json_of(const JsonText& value) { return nlohmann::json::parse(value.text); }
+
 }  // namespace
 
 void print_to_stderr(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
@@ -34,7 +41,7 @@ void Report::finish() const {
   if (json_) {
     auto object = nlohmann::json::object();
     for (const auto& [key, value] : fields_) {
-      object[key] = std::visit([](const auto& held) { return nlohmann::json(held); }, value);
+      object[key] = std::visit([](const auto& held) { return json_of(held); }, value);
     }
     print_to_stdout(object.dump() + "\n");
   }

@@ -8,11 +8,16 @@
 
 namespace wiremul {
 
+// A nested value, already in JSON.
+struct JsonText {
+  std::string text;
+};
+
 // All that a command prints: its result on stdout, as text or as one JSON object, and a summary on stderr.
 class Report {
  public:
   using Value = std::variant<bool, uint64_t, double, std::string, std::vector<int32_t>, std::vector<uint64_t>,
-                             std::vector<double>>;
+                             std::vector<double>, JsonText>;
 
   explicit Report(bool json) : json_(json) {}
 

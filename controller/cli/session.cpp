@@ -2,33 +2,20 @@
 
 #include <cmath>
 
-#include "controller/topology/plan.h"
+#include "controller/readout/read_cost.h"
 #include "shared/base/interrupt.h"
 
 namespace wiremul {
-namespace {
-
-// A job in a snake has one switch to itself; in parallel, all are read at once.
-uint32_t switches_in_round(const Config& config) {
-  return config.network.arrangement == Arrangement::parallel ? config.switches.size() : 1;
-}
-
-uint32_t counters_in_round(const Config& config) {
-  uint32_t counters = 0;
-  for (const Route& route : plan_network(config).routes) {
-    if (route.hops[route.home].switch_index < switches_in_round(config)) counters += route.counters;
-  }
-  return counters;
-}
-
-}  // namespace
 
 Session::Session(const RunOptions& options) : options_(options), config_(options.config.load()) {}
 
 void Session::start() {
   throw_if_interrupted();
   if (dry()) {
-    runner_ = &dry_runner_.emplace(config_.pipeline, counters_in_round(config_));
+    const JobTraffic reads = [this, plan = plan_network(config_)](const Job& job) {
+      return estimate_reads(config_, plan, job);
+    };
+    runner_ = &dry_runner_.emplace(config_.pipeline, options_.exact_traffic ? options_.exact_traffic : reads);
     return;
   }
   backend_ = options_.start_backend(config_, options_.network);
@@ -61,7 +48,7 @@ Traffic Session::traffic() const {
   Traffic traffic{.frames = whole(estimate.frames),
                   .bytes = whole(estimate.bytes),
                   .read_rounds = whole(estimate.reads),
-                  .counters_in_largest_reads = whole(estimate.counters / switches_in_round(config_))};
+                  .counters_in_largest_reads = whole(estimate.counters)};
   traffic.seconds = seconds_on_nic(traffic) + seconds_reading_counters(traffic);
   return traffic;
 }

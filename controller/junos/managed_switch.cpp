@@ -37,7 +37,7 @@ class ManagedSwitch::State {
 
   SwitchIdentity identify() { return read_identity(session.read("<get-software-information/>")); }
 
-  Difference stage(const SwitchConfig& wanted, bool take_over) {
+  Difference stage(const SwitchConfig& wanted, bool take_over, bool rehearsal = false) {
     session.lock();
     session.undo();  // Of an earlier stage() that was never confirmed.
     const Commands current = session.committed();
@@ -54,6 +54,10 @@ class ManagedSwitch::State {
         const Commands effective = effective_commands(differs ? session.candidate() : current);
         check_configuration(effective, wanted);
         check_tcam(effective);
+      }
+      if (differs && rehearsal) {
+        session.undo();
+        return std::move(change.difference);
       }
       if (differs) commit(change.difference);
       if (!wanted.vlans.empty()) check_running_switch(wanted);
@@ -126,6 +130,10 @@ Difference ManagedSwitch::difference(const SwitchConfig& wanted) {
 
 Difference ManagedSwitch::stage(const SwitchConfig& wanted, bool take_over) {
   return on_switch(name(), [&] { return state_->stage(wanted, take_over); });
+}
+
+void ManagedSwitch::rehearse(const SwitchConfig& wanted) {
+  on_switch(name(), [&] { state_->stage(wanted, false, true); });
 }
 
 void ManagedSwitch::confirm() { confirm_together(std::array{this}); }

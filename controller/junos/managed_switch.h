@@ -70,6 +70,8 @@ class ManagedSwitch {
   // is committed such that the switch undoes it in ten minutes. Returns what was loaded, which is nothing if
   // all was there. If it throws, the switch is as it was.
   Difference stage(const SwitchConfig& wanted, bool take_over);
+  // Throws as stage(wanted, false) would, as far as that can be told without a commit.
+  void rehearse(const SwitchConfig& wanted);
   // Both do nothing unless a commit is staged.
   void confirm();
   void abandon();

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "controller/launch/network.h"
+#include "shared/base/interrupt.h"
 
 namespace wiremul {
 namespace {
@@ -58,7 +59,7 @@ Lab::Lab(const Config& config, NetworkPlan plan, const NetworkOptions& options)
               has_soft_switches(config) && !config.soft_switch.real_latencies ? kSoftCounterLag
                                                                               : kHardwareCounterLag} {}
 
-std::vector<Difference> Lab::apply(bool take_over, const std::function<void()>& prove) {
+std::vector<Difference> Lab::stage(bool take_over, const std::function<void()>& prove) {
   std::vector<Difference> loaded(switches_.size());
   switches_.for_each([&](size_t index, ManagedSwitch& one) {
     loaded[index] = one.stage(plan_.switches[index], take_over);
@@ -70,8 +71,19 @@ std::vector<Difference> Lab::apply(bool take_over, const std::function<void()>& 
   if (std::ranges::any_of(config_.nics, is_hardware)) pipeline_.lanes().set_patience(kFirstFramePatience);
   prove();
   pipeline_.lanes().set_patience(Lanes::kUsualPatience);
+  return loaded;
+}
+
+std::vector<Difference> Lab::apply(bool take_over, const std::function<void()>& prove) {
+  std::vector<Difference> loaded = stage(take_over, prove);
+  throw_if_interrupted();
   switches_.confirm();
   return loaded;
+}
+
+void Lab::try_out(const std::function<void()>& prove) {
+  stage(false, prove);
+  switches_.for_each([](size_t, ManagedSwitch& one) { one.abandon(); });
 }
 
 }  // namespace wiremul

@@ -19,8 +19,12 @@ class Lab {
   // Commits what the plan needs and the switches lack, and keeps it only if `prove` returns.
   // Gives what was loaded on each switch.
   std::vector<Difference> apply(bool take_over, const std::function<void()>& prove);
+  // The same without a take-over, but the switches are put back even if `prove` returns.
+  void try_out(const std::function<void()>& prove);
 
  private:
+  std::vector<Difference> stage(bool take_over, const std::function<void()>& prove);
+
   Config config_;
   NetworkPlan plan_;
   Pipeline pipeline_;

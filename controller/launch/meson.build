@@ -11,6 +11,7 @@ launch = declare_dependency(
     'pipeline.cpp',
     'placement.cpp',
     'soft_cables.cpp',
+    'trial.cpp',
     'workers.cpp',
     dependencies: [config, hwloc, netconf, pcap, planner, readout, ring_ports, rx_counter, soft_switch, tx_worker],
   ),

@@ -1,7 +1,9 @@
 #include "controller/readout/counter_readout.h"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
-#include <numeric>
+#include <thread>
 #include <utility>
 
 #include "controller/readout/read_cost.h"
@@ -10,6 +12,7 @@ namespace wiremul {
 namespace {
 
 constexpr int kMostSilentPasses = 4;
+constexpr int kStepsInARead = 16;
 
 class CounterReadout final : public Readout {
  public:
@@ -55,16 +58,24 @@ class CounterReadout final : public Readout {
     wiring_.lanes.wait_until([&] {
       return std::ranges::all_of(seats_, [&](const Seat& seat) { return wiring_.lanes.settled(seat.slot); });
     });
+    std::this_thread::sleep_for(head_start_);
+    const auto start = Clock::now();
+    std::optional<Clock::duration> first_read;
     bool heard = false;
+    bool lagged = false;
     const auto read = [&] {
       const bool changed = read_banks();
       heard |= changed;
+      lagged |= changed && first_read;
+      if (first_read) spdlog::debug("that read was a repeat");
+      if (!first_read) first_read = Clock::now() - start;
       return changed;
     };
     read_until_settled(wiring_, read, [&] {
       std::erase_if(seats_, [&](const Seat& seat) { return referee.accept(seat.slot, tallies_of(seat)); });
       return std::ranges::none_of(seats_, [&](const Seat& seat) { return lags(seat); });
     });
+    if (lagged) learn_from_early_read(first_read.value_or(Clock::duration{}));
     silent_passes_ = heard || seats_.empty() ? 0 : silent_passes_ + 1;
     for (const Seat& seat : std::exchange(seats_, {})) referee.reject(seat.slot);
     if (silent_passes_ == kMostSilentPasses) {
@@ -87,33 +98,19 @@ class CounterReadout final : public Readout {
   };
 
   void plan_pass(const Demand& demand) {
-    const size_t switches = wiring_.switches.size();
-    const bool parallel = wiring_.config.network.arrangement == Arrangement::parallel;
+    label_ = demand.label;
     job_counters_ = demand.counters;
-    for (Bank& bank : banks_) bank.granted = bank.used = 0;
-    for (size_t index = 0; index < switches; ++index) {
-      if (parallel) grant(index, (demand.counters + switches - 1) / switches, demand.per_output);
-      if (!parallel && index == switch_of_layer(demand.label, switches))
-        grant(index, demand.counters, demand.per_output);
+    const std::vector<uint32_t> granted = grant_banks(wiring_.config, wiring_.plan, demand);
+    for (size_t route = 0; route < banks_.size(); ++route) {
+      banks_[route].granted = granted[route];
+      banks_[route].used = 0;
     }
   }
 
-  // A switch can be asked for one filter, or for all of them.
-  void grant(size_t switch_index, uint64_t counters, uint32_t per_output) {
-    std::vector<Bank*> usable;
-    std::vector<uint32_t> sizes;
-    for (Bank& bank : banks_) {
-      if (bank.home->switch_index != switch_index || bank.now.size() < per_output) continue;
-      usable.push_back(&bank);
-      sizes.push_back(bank.now.size() / per_output * per_output);
-    }
-    if (usable.empty())
-      throw InputError("an output needs {} counters in one filter; raise network.tcam_terms", per_output);
-    sizes.push_back(std::reduce(sizes.begin(), sizes.end()));
-    const size_t chosen = choose_read(sizes, counters);
-    for (size_t index = 0; index < usable.size(); ++index) {
-      if (chosen == index || chosen == usable.size()) usable[index]->granted = usable[index]->now.size();
-    }
+  // A read that comes too early is wasted whole, so once that has happened, later passes wait a little first.
+  // Waiting for longer than a read takes would gain nothing.
+  void learn_from_early_read(Clock::duration read_time) {
+    head_start_ = std::min({head_start_ + read_time / kStepsInARead, read_time, wiring_.counter_lag});
   }
 
   bool update(Bank& bank, const SwitchCounters& counters) const {
@@ -144,6 +141,7 @@ class CounterReadout final : public Readout {
         if (update(*bank, counters)) changed = true;
       }
     });
+    spdlog::debug("read {} counters for {}", std::ranges::max(sizes), label_.operation);
     ++traffic_.read_rounds;
     traffic_.counters_in_largest_reads += std::ranges::max(sizes);
     return changed;
@@ -171,7 +169,9 @@ class CounterReadout final : public Readout {
   std::vector<Bank> banks_;  // By route.
   std::vector<std::string> names_;
   std::vector<Seat> seats_;  // Of this pass, and not yet accepted.
+  JobLabel label_;
   uint64_t job_counters_ = 0;
+  Clock::duration head_start_{};
   std::vector<Tally> tallies_;
   int silent_passes_ = 0;
 };

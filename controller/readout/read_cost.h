@@ -1,12 +1,19 @@
+// Reads are what the counters readout costs, so a pass fills the banks that let its job end soonest.
 #pragma once
 
 #include <cstdint>
-#include <span>
+#include <vector>
+
+#include "controller/scheduler/readout.h"
+#include "controller/scheduler/traffic.h"
+#include "controller/topology/plan.h"
 
 namespace wiremul {
 
-// Of the reads that a switch offers, given by their sizes, the index of the one to start with so that
-// `counters` counters are read in the least time.
-size_t choose_read(std::span<const uint32_t> sizes, uint64_t counters);
+// By route: the counters that the next pass may use, which are all of its bank or none.
+std::vector<uint32_t> grant_banks(const Config& config, const NetworkPlan& plan, const Demand& demand);
+
+// The reads that a job takes if nothing lags or is lost.
+Traffic estimate_reads(const Config& config, const NetworkPlan& plan, const Job& job);
 
 }  // namespace wiremul

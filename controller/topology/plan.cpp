@@ -91,6 +91,13 @@ std::array<int, kBanks> bank_sizes(int budget, int free_terms) {
   return sizes;
 }
 
+void add_output_terms(Filter& bank, uint32_t counters) {
+  for (uint32_t index = 0; index < counters; ++index) {
+    bank.terms.push_back(
+        counting_term(output_counter_name(index), {destination_of(kFilterCounterBase + index)}));
+  }
+}
+
 void fill_banks(const Config& config, size_t switch_index, NetworkPlan& plan) {
   SwitchConfig& one = plan.switches[switch_index];
   const int taken = tcam_terms_of(one);
@@ -100,10 +107,7 @@ void fill_banks(const Config& config, size_t switch_index, NetworkPlan& plan) {
     Route& route = plan.routes[route_index++];
     route.counters = size;
     Filter& bank = *std::ranges::find(one.filters, route.hops[route.home].filter, &Filter::name);
-    for (uint32_t index = 0; index < route.counters; ++index) {
-      bank.terms.push_back(
-          counting_term(output_counter_name(index), {destination_of(kFilterCounterBase + index)}));
-    }
+    add_output_terms(bank, route.counters);
   }
 }
 
@@ -151,6 +155,23 @@ NetworkPlan plan_network(const Config& config) {
     if (readout == ReadoutKind::counters) fill_banks(config, index, plan);
     check_budget(config, index, tcam_terms_of(plan.switches[index]));
   }
+  return plan;
+}
+
+NetworkPlan plan_weighted_network(const Config& config, std::vector<FilterTerm> weights) {
+  const std::vector<Route> routes = lay_routes(config);
+  Route route = *std::ranges::min_element(
+      routes, {}, [](const Route& one) { return std::pair(one.hops.size(), one.tx_nic); });
+  route.counters = kTermsAroundWeights - 1;
+  NetworkPlan plan{.switches = std::vector<SwitchConfig>(config.switches.size())};
+  Hop& hop = route.hops.front();
+  SwitchConfig& holder = plan.switches[hop.switch_index];
+  configure_hop(holder, hop, route.vlan, true, ReadoutKind::counters);
+  holder.filters.front().terms = std::move(weights);
+  // Last, so that the first probes notice a filter that was cut short.
+  add_output_terms(holder.filters.front(), route.counters);
+  check_budget(config, hop.switch_index, tcam_terms_of(holder));
+  plan.routes.push_back(std::move(route));
   return plan;
 }
 

@@ -38,6 +38,11 @@ struct NetworkPlan {
 // Topology and readout to routes and switch configurations. Cabling that cannot serve is an InputError.
 NetworkPlan plan_network(const Config& config);
 
+// Three counters for the probes, and the filter's implicit term.
+inline constexpr int kTermsAroundWeights = 4;
+// One route, to the first nic's switch, whose filter starts with `weights`. Other switches get nothing.
+NetworkPlan plan_weighted_network(const Config& config, std::vector<FilterTerm> weights);
+
 // The counter of a filter for the address kFilterCounterBase + index.
 std::string output_counter_name(uint32_t index);
 // The counter of an audit filter for all addresses in the batch of `address`.

@@ -256,7 +256,9 @@ TEST_F(Calculators, ADryRunCountsWithoutReadingWeights) {
   Affine affine;
   RealSum sum = affine.sum(Role::expansion);
   sum.dense[0].weights.matrix.data = nullptr;
-  DryRunner runner({.encoding = EncodingKind::count, .readout = ReadoutKind::counters}, 30);
+  DryRunner runner({.encoding = EncodingKind::count, .readout = ReadoutKind::counters}, [](const Job& job) {
+    return Traffic{.read_rounds = 3, .counters_in_largest_reads = uint64_t{2} * job.sums[0].outputs};
+  });
   DryRunCalculator(runner, {.units = 10}).run({}, {&sum, 1});
   EXPECT_EQ(runner.estimate().terms, 37 * 204);
   EXPECT_EQ(runner.estimate().frames, 37 * 204 * 10);
