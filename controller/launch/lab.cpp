@@ -68,7 +68,10 @@ std::vector<Difference> Lab::stage(bool take_over, const std::function<void()>& 
     spdlog::log(level, "{}: committed {} statements", one.name(), loaded[index].commands.size());
   });
   const auto is_hardware = [](const NicConfig& nic) { return nic.mac || !nic.pci.empty(); };
-  if (std::ranges::any_of(config_.nics, is_hardware)) pipeline_.lanes().set_patience(kFirstFramePatience);
+  // A worker process may first have to ask us for a virtual port's memory, which DPDK also gives 5 s.
+  const bool workers_ask = !has_soft_switches(config_) && pipeline_.mode() == Mode::processes;
+  if (workers_ask || std::ranges::any_of(config_.nics, is_hardware))
+    pipeline_.lanes().set_patience(kFirstFramePatience);
   prove();
   pipeline_.lanes().set_patience(Lanes::kUsualPatience);
   return loaded;

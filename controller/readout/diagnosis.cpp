@@ -56,8 +56,14 @@ std::string diagnose(const Wiring& wiring, const Miss& miss) {
   }
   if (!at_end) {
     const Hop& hop = route.hops[miss.place];
+    ManagedSwitch& owner = *wiring.switches.at(hop.switch_index);
+    const Tally before = counter_in(owner.counters(), hop.filter, miss.counter);
     const auto [status, frames_arrive] = watch_port(wiring, miss.route, hop);
     if (!status.up) return fmt::format("the link is down at {}; check its cable to {}", to, from);
+    if (counter_in(owner.counters(), hop.filter, miss.counter) != before) {
+      return fmt::format("probe frames from {} reached {} only after the wait for them had ended; run again",
+                         from, to);
+    }
     if (frames_arrive) {
       return fmt::format(
           "probe frames reach {}, but counter {} of filter {} misses them: the TCAM is probably full, "
