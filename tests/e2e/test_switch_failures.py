@@ -18,6 +18,7 @@ def failure(wiremul, examples, tmp_path):
         before = [switch.committed() for switch in lab.switches.values()]
         result = tmp_path / "y.npy"
         operands = [examples / "paper_w.npy", examples / "paper_x.npy", "-o", result]
+        options = [*options, "--mode", "threads"]  # Processes would wait 10 s for their first frame.
         done = wiremul.run(
             "matmul", *operands, "--config", lab.config, *options, status=1, start_new_session=True
         )
@@ -82,8 +83,9 @@ def test_a_failed_commit(failure, tmp_path):
     # Ours would be a third ingress mirror.
     owners = []
     for n in (1, 2):
+        mirror = f"set forwarding-options port-mirroring instance m{n}"
         owners += [
-            f"set forwarding-options port-mirroring instance m{n} family ethernet-switching output interface et-0/0/{n}",
+            f"{mirror} family ethernet-switching output interface et-0/0/{n}",
             f"set firewall family ethernet-switching filter watch term t{n} then port-mirror-instance m{n}",
         ]
     with standalone_lab(tmp_path, configuration={"sw1": owners}) as lab:
