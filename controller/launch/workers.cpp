@@ -29,7 +29,7 @@ constexpr auto kStartPatience = 30s;
 constexpr auto kStopPatience = 500ms;
 // An idle stage still beats ten times a second.
 constexpr Clock::duration kLongestSilence = 2s;
-// A planner may wait for a slow disk, and a ConnectX-3's first send for memory to be registered.
+// A planner may wait for a slow disk, and a worker's first burst on a port for an answer from the controller.
 constexpr Clock::duration kLongestWaitForDevice = 60s;
 
 // One soft switch program serves all lanes.
@@ -101,8 +101,7 @@ void Workers::watch() {
     if (station.phase == Phase::failed)
       throw RunError("{} failed: {}", stage_name(kind, index), station.failure.text());
     Pulse& pulse = pulses_[static_cast<size_t>(kind)][index];
-    const bool may_wait =
-        kind == StageKind::planner || (kind == StageKind::tx && contract_.embedded.count == 0);
+    const bool may_wait = kind == StageKind::planner || contract_.embedded.count == 0;
     if (station.phase == Phase::starting || pulse.heartbeat != station.heartbeat) {
       pulse = {station.heartbeat};
     } else if ((pulse.silent += waited) > (may_wait ? kLongestWaitForDevice : kLongestSilence)) {
