@@ -35,11 +35,11 @@ void add_choice(CLI::App& group, const std::string& name, Target& target,
       ->transform(CLI::IsMember(names, CLI::ignore_case));
 }
 
-// A flag that stands for one key of the configuration.
+// A flag that stands for a setting such as "pipeline.lanes={}". Add it after --set, which replaces the list.
 void add_key_option(CLI::App& command, ConfigOptions& options, const std::string& flag,
-                    const std::string& key, const std::string& type, const std::string& help) {
-  const auto set = [&options, key](const std::string& value) {
-    options.overrides.push_back(fmt::format("{}={}", key, value));
+                    const std::string& setting, const std::string& type, const std::string& help) {
+  const auto set = [&options, setting](const std::string& value) {
+    options.overrides.push_back(fmt::format(fmt::runtime(setting), value));
   };
   command.add_option_function<std::string>(flag, set, help)->type_name(type);
 }
@@ -52,7 +52,7 @@ void add_config_options(CLI::App& command, ConfigOptions& options) {
       ->allow_extra_args(false)
       ->take_all();
   const auto add_key = [&](const std::string& key, const std::string& type, const std::string& help) {
-    add_key_option(command, options, "--" + key, "pipeline." + key, type, help);
+    add_key_option(command, options, "--" + key, "pipeline." + key + "={}", type, help);
   };
   add_key("encoding", "NAME", "How a term travels: length (default), count or register");
   add_key("readout", "NAME", "Who counts: forward (default), mirror or counters");
@@ -236,12 +236,13 @@ class CommandLine {
   void add_serve() {
     auto [command, options] = add_command("serve", "Answer OpenAI-style requests over HTTP", run_serve);
     ConfigOptions& config = options.run.config;
-    add_key_option(command, config, "--listen", "serve.listen", "HOST:PORT",
-                   "Default: 127.0.0.1:8000. Any address but loopback needs an API key");
-    add_key_option(command, config, "--api-key-file", "serve.api_key_file", "FILE",
-                   "Holds the key that clients must send (default: $WIREMUL_API_KEY)");
     add_model_settings(command, options);
     add_config_options(command, config);
+    command.option_defaults()->group("Service");
+    add_key_option(command, config, "--listen", "serve.listen={:?}", "HOST:PORT",
+                   "Default: 127.0.0.1:8000. Any address but loopback needs an API key");
+    add_key_option(command, config, "--api-key-file", "serve.api_key_file={:?}", "FILE",
+                   "Holds the key that clients must send (default: $WIREMUL_API_KEY)");
     options.run.start_backend = start_backend_;
   }
 
