@@ -11,14 +11,16 @@ namespace wiremul {
 namespace {
 
 // Returns the logits after its last token.
-std::vector<float> run_prompt(Model& model, const GenerationRequest& request, const GenerationEvents& events) {
+std::vector<float> run_prompt(Model& model, const GenerationRequest& request,
+                              const GenerationEvents& events) {
   const std::span prompt = request.prompt;
   const size_t vocabulary = model.info().vocabulary;
   const bool all = request.predicts_prompt && events.on_prediction;
   std::vector<float> logits;
   model.reset();
   for (size_t first = 0; first < prompt.size(); first += Model::kBatchTokens) {
-    const std::span batch = prompt.subspan(first, std::min<size_t>(prompt.size() - first, Model::kBatchTokens));
+    const std::span batch =
+        prompt.subspan(first, std::min<size_t>(prompt.size() - first, Model::kBatchTokens));
     const bool last = first + batch.size() == prompt.size();
     logits.resize((all ? batch.size() : 1) * vocabulary);
     model.forward(batch, all ? Logits::all : last ? Logits::last : Logits::none, logits);

@@ -16,7 +16,10 @@ inline constexpr const char* kJsonType = "application/json";
 class ApiError : public std::runtime_error {
  public:
   ApiError(int status, std::string code, const std::string& message, std::string parameter = "")
-      : std::runtime_error(message), status_(status), code_(std::move(code)), parameter_(std::move(parameter)) {}
+      : std::runtime_error(message),
+        status_(status),
+        code_(std::move(code)),
+        parameter_(std::move(parameter)) {}
   // An InputError is the client's fault, and any other ours.
   static ApiError from(const std::exception& error);
 

@@ -130,9 +130,9 @@ void complete(const CompletionRequest& request, const ServedModel& served, Servi
     };
     generation.prompt = request.prompts[index].tokens;
     metrics.count_prompt_tokens(generation.prompt.size());
-    const Generation done =
-        generate(served.model, served.tokenizer, generation,
-                 {.on_token = on_token, .on_prediction = std::bind_front(&ChoiceBuilder::add_token, &choice)});
+    const Generation done = generate(
+        served.model, served.tokenizer, generation,
+        {.on_token = on_token, .on_prediction = std::bind_front(&ChoiceBuilder::add_token, &choice)});
     prompt_tokens += generation.prompt.size();
     new_tokens += done.tokens.size();
     choices.push_back(choice.take(done.stop));

@@ -56,7 +56,8 @@ std::vector<std::string> read_stop_strings(RequestFields& fields) {
     return bytes >= 1 && bytes <= kLongestStopString;
   };
   // A lone string iterates as a list of one.
-  if (value->is_object() || value->size() > kMostStopStrings || !std::all_of(value->begin(), value->end(), usable)) {
+  if (value->is_object() || value->size() > kMostStopStrings ||
+      !std::all_of(value->begin(), value->end(), usable)) {
     fields.refuse("stop", fmt::format("must be a string of 1 to {} bytes, or a list of at most {} such",
                                       kLongestStopString, kMostStopStrings));
   }
@@ -66,7 +67,8 @@ std::vector<std::string> read_stop_strings(RequestFields& fields) {
 
 SamplerOptions read_sampling(RequestFields& fields) {
   const nlohmann::json* seed = fields.find("seed");
-  if (seed != nullptr && !seed->is_number_integer()) fields.refuse("seed", "must be a whole number of 64 bits");
+  if (seed != nullptr && !seed->is_number_integer())
+    fields.refuse("seed", "must be a whole number of 64 bits");
   const auto temperature = fields.number("temperature", 0, 1000);
   const uint32_t top_k = fields.count("top_k", INT32_MAX).value_or(0);
   // The best token always stays, so a top-p of zero means the same as any tiny one.
@@ -91,7 +93,8 @@ bool read_stream_usage(RequestFields& fields) {
 void require_served_model(std::string_view name, const ServedModel& served) {
   if (name == served.name || served.name.ends_with(fmt::format("/{}", name))) return;
   throw ApiError(404, "model_not_found",
-                 fmt::format("this service has only the model \"{}\"; ask for that one", served.name), "model");
+                 fmt::format("this service has only the model \"{}\"; ask for that one", served.name),
+                 "model");
 }
 
 CompletionRequest parse_completion_request(std::string_view body, const ServedModel& served) {

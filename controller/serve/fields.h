@@ -8,7 +8,8 @@
 
 namespace wiremul {
 
-// Reads a request's JSON object strictly. Null stands for absent. A fault is an ApiError that names the field.
+// Reads a request's JSON object strictly. Null stands for absent. A fault is an ApiError that names the
+// field.
 class RequestFields {
  public:
   // `prefix` comes before each name in messages. The object must outlive the reader.

@@ -15,7 +15,9 @@ std::span<const std::byte> bytes_of(std::string_view text) { return std::as_byte
 // As int64 if every number is written as an integer, and otherwise as float64.
 std::string npy_from_field(RequestFields& fields, const std::string& name) {
   const nlohmann::json& value = fields.require(name);
-  const auto refuse = [&] { fields.refuse(name, "must be a list of numbers, or a list of such lists of one length"); };
+  const auto refuse = [&] {
+    fields.refuse(name, "must be a list of numbers, or a list of such lists of one length");
+  };
   if (!value.is_array()) refuse();
   std::vector<uint64_t> shape{value.size()};
   const bool matrix = !value.empty() && value.front().is_array();
@@ -91,7 +93,8 @@ void check_result_size(const NpyReader& w, const NpyReader& x, size_t most_bytes
 
 }  // namespace
 
-Work matmul_work(std::string_view body, JobRunner& runner, const Precision& precision, size_t most_result_bytes) {
+Work matmul_work(std::string_view body, JobRunner& runner, const Precision& precision,
+                 size_t most_result_bytes) {
   const bool binary = body.starts_with(kNpyMagic);
   const std::string converted = binary ? "" : npy_pair_from_json(body);
   const std::span both = bytes_of(binary ? body : converted);

@@ -49,14 +49,17 @@ struct ServiceMetrics::State {
   prometheus::Family<prometheus::Histogram>& durations =
       histograms("wiremul_request_duration_seconds", "Time from a request's headers to its result.");
   prometheus::Histogram& queue_waits =
-      histograms("wiremul_queue_wait_seconds", "Time that work waited for the pipeline.").Add({}, latency_buckets());
+      histograms("wiremul_queue_wait_seconds", "Time that work waited for the pipeline.")
+          .Add({}, latency_buckets());
   prometheus::Gauge& waiting = gauge("wiremul_requests_waiting", "Requests in the queue.");
   prometheus::Gauge& running = gauge("wiremul_requests_running", "Requests on the pipeline.");
-  prometheus::Counter& prompt_tokens = counter("wiremul_prompt_tokens_total", "Tokens of prompts that have started.");
+  prometheus::Counter& prompt_tokens =
+      counter("wiremul_prompt_tokens_total", "Tokens of prompts that have started.");
   prometheus::Counter& generated_tokens = counter("wiremul_generated_tokens_total", "Tokens generated.");
   prometheus::Counter& frames = counter("wiremul_frames_total", "Frames sent, without probes.");
   prometheus::Counter& bytes = counter("wiremul_frame_bytes_total", "Bytes in those frames, without FCS.");
-  prometheus::Counter& resends = counter("wiremul_resends_total", "Parts that failed a check and were sent again.");
+  prometheus::Counter& resends =
+      counter("wiremul_resends_total", "Parts that failed a check and were sent again.");
   prometheus::Gauge& free_mbufs = gauge("wiremul_free_mbufs", "Packet buffers that are free, in all pools.");
   prometheus::Gauge& memory = gauge("process_resident_memory_bytes", "The controller's resident memory.");
 };

@@ -34,11 +34,13 @@ SystemdNotifier::SystemdNotifier() {
 
 void SystemdNotifier::downloading(std::string_view file) {
   if (!is_due(next_extension_, std::chrono::seconds(1))) return;
-  notify(fmt::format("EXTEND_TIMEOUT_USEC={}\n", kStartExtension.count()), fmt::format("downloading {}", file));
+  notify(fmt::format("EXTEND_TIMEOUT_USEC={}\n", kStartExtension.count()),
+         fmt::format("downloading {}", file));
 }
 
 void SystemdNotifier::healthy() {
-  if (watchdog_interval_.count() != 0 && is_due(next_watchdog_, watchdog_interval_)) ::sd_notify(0, "WATCHDOG=1");
+  if (watchdog_interval_.count() != 0 && is_due(next_watchdog_, watchdog_interval_))
+    ::sd_notify(0, "WATCHDOG=1");
 }
 
 void SystemdNotifier::status(std::string_view text) { notify("", text); }
