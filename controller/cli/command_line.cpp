@@ -137,15 +137,31 @@ void add_inference_options(CLI::App& command, InferenceOptions& options,
       ->excludes("--dry-run");
 }
 
+// The man page and the shell completion are made from this: a line for each command and then its options.
+void list_options(const CLI::App& command, const std::string& name) {
+  fmt::print("{}\t{}\n", name, command.get_description());
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->get_group().empty()) continue;
+    const bool is_flag = option->get_items_expected_max() == 0;
+    fmt::print("\t{}\t{}\t{}\t{}\n", option->get_name(false, true), is_flag ? "" : option->get_type_name(),
+               is_flag ? "" : option->get_default_str(), option->get_description());
+  }
+  for (const CLI::App* verb : command.get_subcommands({})) list_options(*verb, name + " " + verb->get_name());
+}
+
 class CommandLine {
  public:
   explicit CommandLine(BackendFactory start_backend) : start_backend_(std::move(start_backend)) {
     app_.set_version_flag("--version", "wiremul " WIREMUL_VERSION);
+    app_.add_flag_callback("--list-options",
+                           [this] { action_ = [this](Report&) { list_options(app_, "wiremul"); }; })
+        ->group("");
     app_.require_subcommand(0, 1);
     app_.option_defaults()->take_last();
     add_generate();
     add_perplexity();
     add_tokenize();
+    add_doctor();
     add_matmul();
     add_serve();
     add_switch();
@@ -207,6 +223,12 @@ class CommandLine {
     command.add_option("--logits", options.logits, "Write float32 [tokens, vocabulary]")
         ->type_name("OUT.npy");
     add_inference_options(command, options.inference, start_backend_);
+  }
+
+  void add_doctor() {
+    auto [command, options] =
+        add_command("doctor", "Check this host and its switches, and say what to fix", run_doctor);
+    add_config_options(command, options);
   }
 
   void add_tokenize() {

@@ -28,6 +28,8 @@ void run_perplexity(const PerplexityOptions& options, Report& report);
 
 void run_serve(const InferenceOptions& options, Report& report);
 
+void run_doctor(const ConfigOptions& options, Report& report);
+
 struct TokenizeOptions {
   std::string model;
   ConfigOptions config;

@@ -4,6 +4,7 @@ cli = declare_dependency(
   link_with: [
     static_library(
       'cli',
+      'doctor_command.cpp',
       'explanation.cpp',
       'float_twin.cpp',
       'generate_command.cpp',
@@ -22,7 +23,7 @@ cli = declare_dependency(
       'switch_check_command.cpp',
       'switch_command.cpp',
       'tokenize_command.cpp',
-      dependencies: [cli_parts, json],
+      dependencies: [cli_parts, doctor, json, launch],
     ),
     static_library(
       'command_line',

@@ -1,42 +1,12 @@
 #include "controller/launch/hugepages.h"
 
 #include <fmt/core.h>
-#include <mntent.h>
-#include <sys/statfs.h>
 
-#include <fstream>
-#include <vector>
-
+#include "controller/machine/machine.h"
 #include "shared/dpdk/run_folder.h"
 
 namespace wiremul {
 namespace {
-
-const std::filesystem::path kHugepageSizes = "/sys/kernel/mm/hugepages";
-
-std::vector<std::filesystem::path> writable_mounts() {
-  std::vector<std::filesystem::path> mounts;
-  const Handle<FILE, endmntent> table(::setmntent("/proc/mounts", "r"));
-  while (const mntent* entry = table ? ::getmntent(table.get()) : nullptr) {
-    if (std::string_view(entry->mnt_type) == "hugetlbfs" && ::access(entry->mnt_dir, R_OK | W_OK) == 0) {
-      mounts.emplace_back(entry->mnt_dir);
-    }
-  }
-  return mounts;
-}
-
-size_t free_megabytes(const std::filesystem::path& mount) {
-  struct statfs status {};
-  if (::statfs(mount.c_str(), &status) != 0) return 0;
-  const auto pages = [&](const char* kind) {
-    size_t count = 0;
-    std::ifstream(kHugepageSizes / fmt::format("hugepages-{}kB", status.f_bsize >> 10) / kind) >> count;
-    return count;
-  };
-  const size_t in_system = pages("free_hugepages") - pages("resv_hugepages");
-  const bool has_quota = status.f_blocks != 0;
-  return (has_quota ? std::min<size_t>(in_system, status.f_bfree) : in_system) * status.f_bsize >> 20;
-}
 
 template <class Predicate>
 void remove_files(const std::filesystem::path& mount, std::string_view prefix, Predicate is_unused) {
@@ -50,13 +20,15 @@ void remove_files(const std::filesystem::path& mount, std::string_view prefix, P
 
 std::optional<HugepageClaim> claim_hugepages(size_t megabytes, std::string& obstacle) {
   obstacle = "this user can write to no hugetlbfs mount";
-  for (const auto& mount : writable_mounts()) {
-    // DPDK locks the mount itself, so runs take turns by another folder.
-    HugepageClaim claim{mount, lock_path(kHugepageSizes)};
-    remove_files(mount, kRunPrefix, [](const auto& file) { return !is_locked(file); });
-    const size_t available = free_megabytes(mount);
-    if (available >= megabytes) return claim;
-    obstacle = fmt::format("{} MB of hugepages are free and {} MB needed", available, megabytes);
+  const Machine machine;
+  if (machine.hugepage_mounts().empty()) return std::nullopt;
+  // DPDK locks the mount itself, so runs take turns by another folder.
+  FileDescriptor turn = lock_path(kHugepageSizes);
+  for (const HugepageMount& mount : machine.hugepage_mounts())
+    remove_files(mount.folder, kRunPrefix, [](const auto& file) { return !is_locked(file); });
+  for (const HugepageMount& mount : machine.hugepage_mounts()) {
+    if (mount.free_megabytes >= megabytes) return HugepageClaim{mount.folder, std::move(turn)};
+    obstacle = fmt::format("{} MB of hugepages are free and {} MB needed", mount.free_megabytes, megabytes);
   }
   return std::nullopt;
 }

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "controller/launch/network.h"
+#include "controller/machine/machine.h"
 #include "shared/base/interrupt.h"
 
 namespace wiremul {
@@ -67,7 +68,6 @@ std::vector<Difference> Lab::stage(bool take_over, const std::function<void()>& 
         has_soft_switches(config_) || loaded[index].empty() ? spdlog::level::debug : spdlog::level::info;
     spdlog::log(level, "{}: committed {} statements", one.name(), loaded[index].commands.size());
   });
-  const auto is_hardware = [](const NicConfig& nic) { return nic.mac || !nic.pci.empty(); };
   // A worker process may first have to ask us for a virtual port's memory, which DPDK also gives 5 s.
   const bool workers_ask = !has_soft_switches(config_) && pipeline_.mode() == Mode::processes;
   if (workers_ask || std::ranges::any_of(config_.nics, is_hardware))

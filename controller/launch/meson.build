@@ -13,7 +13,7 @@ launch = declare_dependency(
     'soft_cables.cpp',
     'trial.cpp',
     'workers.cpp',
-    dependencies: [config, hwloc, netconf, pcap, planner, readout, ring_ports, rx_counter, soft_switch, tx_worker],
+    dependencies: [config, hwloc, machine, netconf, pcap, planner, readout, ring_ports, rx_counter, soft_switch, tx_worker],
   ),
   dependencies: wire,
 )

@@ -3,11 +3,11 @@
 #include <spdlog/spdlog.h>
 
 #include <deque>
-#include <fstream>
 #include <set>
 #include <thread>
 
 #include "controller/launch/host_ports.h"
+#include "controller/machine/machine.h"
 #include "shared/base/clock.h"
 #include "shared/base/interrupt.h"
 #include "shared/dpdk/objects.h"
@@ -19,25 +19,6 @@ namespace {
 constexpr auto kLinkPatience = std::chrono::seconds(10);
 // A tap queues 1,000 frames and a memif 1,024, whatever number of descriptors they were given.
 constexpr uint32_t kVirtualQueueFrames = 512;
-
-std::string first_word_of(const std::filesystem::path& file) {
-  std::string word;
-  std::ifstream(file) >> word;
-  return word;
-}
-
-// Mellanox ports keep their kernel interface, which gives a MAC's PCI address. Empty if there is none.
-std::string pci_address_of(const NicConfig& nic) {
-  if (!nic.mac) return nic.pci;
-  for (const auto& interface : std::filesystem::directory_iterator("/sys/class/net")) {
-    if (Mac::parse(first_word_of(interface.path() / "address")) != nic.mac) continue;
-    std::error_code is_virtual;
-    if (std::filesystem::canonical(interface.path() / "device/subsystem", is_virtual).filename() != "pci")
-      continue;
-    return std::filesystem::canonical(interface.path() / "device").filename();
-  }
-  return "";
-}
 
 // Both ports of a ConnectX-3 have one PCI address, and their ethdev names do not hold it.
 uint16_t find_port(const NicConfig& nic) {
@@ -127,8 +108,8 @@ class NicPorts final : public HostPorts {
 std::vector<std::string> nic_arguments(const Config& config) {
   std::set<std::string> allowed;
   for (const NicConfig& nic : config.nics) {
-    if (!nic.mac && nic.pci.empty()) continue;
-    const std::string address = pci_address_of(nic);
+    if (!is_hardware(nic)) continue;
+    const std::string address = Machine().pci_address_of(nic);
     // A port that is bound to vfio shows its MAC only to DPDK, which must then look at all such ports.
     if (address.empty()) return {};
     allowed.insert("--allow=" + address);
@@ -138,9 +119,9 @@ std::vector<std::string> nic_arguments(const Config& config) {
 }
 
 std::optional<int> numa_node_of_nics(const Config& config) {
-  int node = -1;
-  const std::string address = pci_address_of(config.nics.front());
-  if (!address.empty()) std::ifstream("/sys/bus/pci/devices/" + address + "/numa_node") >> node;
+  const Machine machine;
+  const auto card = kPciDevices / machine.pci_address_of(config.nics.front());
+  const auto node = static_cast<int>(machine.number(card / "numa_node", -1));
   return node < 0 ? std::nullopt : std::optional(node);
 }
 

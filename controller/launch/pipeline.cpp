@@ -6,6 +6,7 @@
 
 #include "controller/launch/hugepages.h"
 #include "controller/launch/network.h"
+#include "controller/machine/port_claims.h"
 #include "shared/contract/stage.h"
 #include "shared/dpdk/objects.h"
 #include "shared/dpdk/port.h"
@@ -17,7 +18,12 @@ namespace {
 constexpr uint32_t kDefaultBurst = 256;
 constexpr uint32_t kPoolCache = 512;
 
-Placement place(const Config& config, const NetworkPlan& plan) {
+// The service sets this. It names the file in which to ask systemd for the workers.
+const char* worker_list() { return std::getenv("WIREMUL_WORKER_LIST"); }
+
+}  // namespace
+
+Placement place_pipeline(const Config& config, const NetworkPlan& plan) {
   const PortRequest ports{config, plan};
   int rx_ports = 0;
   for (size_t nic = 0; nic < config.nics.size(); ++nic) rx_ports += ports.receives_on(nic);
@@ -28,7 +34,6 @@ Placement place(const Config& config, const NetworkPlan& plan) {
   return place_stages({wanted, has_soft_switches(config), rx_ports, numa_node_of_nics(config)});
 }
 
-// Generous, and taken from the system only as far as it is used.
 size_t megabytes_needed(const Config& config, const Placement& placement) {
   const size_t lanes = placement.planners.size();
   const size_t per_lane = (has_soft_switches(config) ? 10 : 16) + config.pipeline.window / 400;
@@ -36,18 +41,19 @@ size_t megabytes_needed(const Config& config, const Placement& placement) {
   return 24 + lanes * per_lane + 6 * placement.rx_counters.size() + per_nic * config.nics.size();
 }
 
-}  // namespace
-
 Pipeline::Pipeline(const Config& config, const NetworkPlan& plan, const NetworkOptions& options)
-    : placement_(place(config, plan)) {
+    : placement_(place_pipeline(config, plan)),
+      port_claims_(claim_ports(config, Machine())),
+      run_(worker_list() != nullptr ? std::string(kServiceRun) : unique_run_name()) {
   const size_t megabytes = megabytes_needed(config, placement_);
   std::string obstacle;
   auto hugepages = claim_hugepages(megabytes, obstacle);
   if (config.pipeline.mode == Mode::processes && !hugepages) {
-    throw RunError("separate processes need hugepages, but {}; scripts/setup reserves them", obstacle);
+    throw RunError("separate processes need hugepages, but {}; {} reserves them", obstacle, setup_command());
   }
   if (config.pipeline.mode == Mode::automatic && !hugepages) {
-    spdlog::warn("running the stages as threads, because {}; scripts/setup reserves hugepages", obstacle);
+    spdlog::warn("running the stages as threads, because {}; {} reserves hugepages", obstacle,
+                 setup_command());
   }
   if (hugepages && config.pipeline.mode != Mode::threads) mode_ = Mode::processes;
 
@@ -70,7 +76,11 @@ Pipeline::Pipeline(const Config& config, const NetworkPlan& plan, const NetworkO
   if (mode_ == Mode::processes) {
     arguments.back() = "--proc-type=secondary";
     run_.invite_workers(arguments);
-    workers_->start_processes(run_.name());
+    if (worker_list() != nullptr) {
+      workers_->ask_for_processes(worker_list());
+    } else {
+      workers_->start_processes(run_.name());
+    }
   } else {
     workers_->start_threads();
   }

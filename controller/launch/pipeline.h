@@ -40,6 +40,7 @@ class Pipeline {
   Mode mode_ = Mode::threads;
   std::string login_key_;
   // Destroyed from the last to the first.
+  std::vector<FileDescriptor> port_claims_;
   RunFolder run_;
   std::optional<Eal> eal_;
   std::unique_ptr<HostPorts> ports_;
@@ -48,6 +49,10 @@ class Pipeline {
   std::optional<CaptureFile> capture_;
   std::optional<Workers> workers_;
 };
+
+Placement place_pipeline(const Config& config, const NetworkPlan& plan);
+// Generous, and taken from the system only as far as it is used.
+size_t megabytes_needed(const Config& config, const Placement& placement);
 
 inline bool has_soft_switches(const Config& config) {
   return config.switches.front().kind == SwitchKind::soft;

@@ -9,8 +9,10 @@
 #include <filesystem>
 #include <utility>
 
+#include "controller/machine/machine.h"
 #include "planner/planner.h"
 #include "rx_counter/rx_counter.h"
+#include "shared/base/files.h"
 #include "shared/base/interrupt.h"
 #include "shared/contract/stage.h"
 #include "shared/dpdk/eal.h"
@@ -34,6 +36,11 @@ constexpr Clock::duration kLongestWaitForDevice = 60s;
 
 // One soft switch program serves all lanes.
 bool has_own_program(StageKind kind, uint32_t index) { return kind != StageKind::soft_switch || index == 0; }
+
+// For a process that is not our child. Its pid is published with its phase.
+bool is_alive(const Station& station) {
+  return station.phase != Phase::starting && ::kill(station.pid, 0) == 0;
+}
 
 std::string describe_exit(int status) {
   if (WIFSIGNALED(status))
@@ -65,7 +72,7 @@ void Workers::start_threads() {
 }
 
 void Workers::start_processes(const std::string& run) {
-  const auto folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+  const auto folder = programs_folder();
   if (spdlog::should_log(spdlog::level::debug)) ::setenv("SPDLOG_LEVEL", "debug", 1);
   for_each_station([&](StageKind kind, uint32_t index, Station&) {
     if (!has_own_program(kind, index)) return;
@@ -77,6 +84,18 @@ void Workers::start_processes(const std::string& run) {
     }
     children_.push_back({pid, kind, index});
   });
+  wait_until_running();
+}
+
+void Workers::ask_for_processes(const std::filesystem::path& list) {
+  std::string units;
+  for_each_station([&](StageKind kind, uint32_t index, Station&) {
+    if (has_own_program(kind, index)) units += fmt::format("{}@{}\n", program_of(kind), index);
+  });
+  OutputFile file(list);
+  file.write(std::as_bytes(std::span(units)));
+  file.commit();
+  adopted_ = true;
   wait_until_running();
 }
 
@@ -100,6 +119,10 @@ void Workers::watch() {
   for_each_station([&](StageKind kind, uint32_t index, const Station& station) {
     if (station.phase == Phase::failed)
       throw RunError("{} failed: {}", stage_name(kind, index), station.failure.text());
+    if (adopted_ && station.phase == Phase::running && !is_alive(station)) {
+      throw RunError("{} ({}, pid {}) has died; its journal says how", stage_name(kind, index),
+                     program_of(kind), station.pid);
+    }
     Pulse& pulse = pulses_[static_cast<size_t>(kind)][index];
     const bool may_wait = kind == StageKind::planner || contract_.embedded.count == 0;
     if (station.phase == Phase::starting || pulse.heartbeat != station.heartbeat) {
@@ -129,6 +152,11 @@ Workers::~Workers() {
       std::this_thread::sleep_for(200us);
     }
   }
+  // The ports must outlive the workers. systemd kills one that is late.
+  for_each_station([&](StageKind, uint32_t, const Station& station) {
+    while (adopted_ && station.pid != 0 && is_alive(station) && Clock::now() < deadline)
+      std::this_thread::sleep_for(1ms);
+  });
 }
 
 }  // namespace wiremul

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <filesystem>
 #include <string>
 #include <thread>
 #include <vector>
@@ -19,9 +20,11 @@ class Workers {
   Workers& operator=(const Workers&) = delete;
   ~Workers();
 
-  // Both return once every stage runs.
+  // All return once every stage runs.
   void start_threads();
   void start_processes(const std::string& run);
+  // Lists the workers in a file, one unit such as wiremul-tx@0 on each line, for systemd to start and reap.
+  void ask_for_processes(const std::filesystem::path& list);
 
   // Throws if a stage has failed, died or stopped responding.
   void watch();
@@ -43,6 +46,7 @@ class Workers {
   void wait_until_running();
 
   Contract& contract_;
+  bool adopted_ = false;
   std::vector<Child> children_;
   std::vector<std::jthread> threads_;
   std::array<std::array<Pulse, kMaxLanes>, kStageKinds> pulses_{};

@@ -54,7 +54,11 @@ bool is_locked(const std::filesystem::path& path) {
   return file ? ::flock(file.get(), LOCK_EX | LOCK_NB) != 0 : errno != ENOENT;
 }
 
-RunFolder::RunFolder() : name_(fmt::format("{}-{}-{:04x}", kRunPrefix, ::getpid(), std::random_device{}() & 0xffff)) {
+std::string unique_run_name() {
+  return fmt::format("{}-{}-{:04x}", kRunPrefix, ::getpid(), std::random_device{}() & 0xffff);
+}
+
+RunFolder::RunFolder(std::string name) : name_(std::move(name)) {
   const auto runs = runs_folder();
   const FileDescriptor turn = lock_path(runs);
   for (const auto& run : std::filesystem::directory_iterator(runs)) {
@@ -64,6 +68,7 @@ RunFolder::RunFolder() : name_(fmt::format("{}-{}-{:04x}", kRunPrefix, ::getpid(
     }
   }
   path_ = runs / name_;
+  if (is_locked(path_ / kOwnerFile)) throw RunError("a run named {} is under way; stop it first", name_);
   make_private_folder(path_);
   std::ofstream(path_ / kOwnerFile) << ::getpid() << '\n';
   lock_ = lock_path(path_ / kOwnerFile);

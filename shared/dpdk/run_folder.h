@@ -10,6 +10,10 @@ namespace wiremul {
 
 // Every run's name starts with this, and so do its files.
 inline constexpr std::string_view kRunPrefix = "wiremul";
+// The service's units know its run by this name.
+inline constexpr std::string_view kServiceRun = "wiremul-service";
+
+std::string unique_run_name();
 
 // Holds a folder for each run. It also tells DPDK to keep its files there.
 std::filesystem::path runs_folder();
@@ -21,7 +25,7 @@ bool is_locked(const std::filesystem::path& path);
 // A primary process's claim on a run name. It clears away what killed runs left.
 class RunFolder {
  public:
-  RunFolder();
+  explicit RunFolder(std::string name = unique_run_name());
   RunFolder(const RunFolder&) = delete;
   RunFolder& operator=(const RunFolder&) = delete;
   ~RunFolder();
