@@ -40,11 +40,13 @@ subdir('soft_switch')
 subdir('controller')
 
 # The controller looks for the workers beside itself.
-executable('wiremul', 'controller/cli/main.cpp', dependencies: [cli, launch])
-executable('wiremul-planner', 'planner/main.cpp', dependencies: planner)
-executable('wiremul-tx', 'tx_worker/main.cpp', dependencies: tx_worker)
-executable('wiremul-rx', 'rx_counter/main.cpp', dependencies: rx_counter)
-executable('wiremul-switch', 'soft_switch/main.cpp', dependencies: soft_switch)
+controller_program = executable('wiremul', 'controller/cli/main.cpp', dependencies: [cli, launch], install: true)
+executable('wiremul-planner', 'planner/main.cpp', dependencies: planner, install: true)
+executable('wiremul-tx', 'tx_worker/main.cpp', dependencies: tx_worker, install: true)
+executable('wiremul-rx', 'rx_counter/main.cpp', dependencies: rx_counter, install: true)
+executable('wiremul-switch', 'soft_switch/main.cpp', dependencies: soft_switch, install: true)
+
+subdir('packaging')
 
 if get_option('tests')
   subdir('tests')

@@ -41,11 +41,11 @@ mount_and_enter() {
 
 # inside NAME USER COMMAND
 inside() {
-  local root=$roots/$1 home=/root cache=CCACHE_NOREADONLY
+  local root=$roots/$1 home=/root cache=CCACHE_NOREADONLY shares
   [[ $2 == root ]] || home=/home/$2 cache=CCACHE_READONLY
   cp /etc/resolv.conf /etc/hosts "$root/etc/"
   cp /etc/ssl/certs/ca-certificates.crt "$root/etc/host-certificates.crt"
-  local shares="/sys:/sys:ro $roots/cache:/srv/cache:rw $roots/cache/$(<"$root/etc/suite"):/var/cache/apt/archives:rw
+  shares="/sys:/sys:ro $roots/cache:/srv/cache:rw $roots/cache/$(<"$root/etc/suite"):/var/cache/apt/archives:rw
     $compiler_cache:/srv/ccache:rw $models:/srv/models:ro"
   unshare --mount --pid --fork --kill-child bash -c "$(declare -f mount_and_enter); mount_and_enter \"\$@\"" enter \
     "$root" "$shares" setpriv --reuid "$2" --regid "$2" --init-groups env -i HOME="$home" LANG=C.UTF-8 \
@@ -55,3 +55,17 @@ inside() {
     SSL_CERT_FILE=/etc/host-certificates.crt PIP_CERT=/etc/host-certificates.crt \
     bash -euo pipefail -c "$3; exit" </dev/null
 }
+
+# booted NAME COMMAND...: runs it under the root's own systemd, which has no network but loopback.
+booted() (
+  local root=$roots/$1 init=''
+  systemd-nspawn --quiet --boot --register=no --keep-unit --private-network --directory "$root" \
+    --console=read-only --bind-ro "$models:/srv/models" >"$root.log" 2>&1 &
+  container=$!
+  trap 'kill "$container"; wait' EXIT
+  for _ in {1..120}; do
+    init=$(pgrep --parent "$container" --exact systemd) && [[ -S /proc/$init/root/run/systemd/private ]] && break
+    sleep 0.5
+  done
+  nsenter --target "$init" --all --root --wd env -i PATH=/usr/sbin:/usr/bin "${@:2}"
+)
