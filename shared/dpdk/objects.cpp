@@ -36,9 +36,10 @@ T* find_zone(const std::string& name) {
   return static_cast<T*>(check_dpdk(rte_memzone_lookup(name.c_str()), "find the shared memory")->addr);
 }
 
+// It has room for pointers, and only the first half is touched. C++ cannot link rte_ring_create_elem in
+// DPDK 24.11, whose header lacks the extern "C".
 void create_word_ring(const std::string& name, uint32_t size) {
-  check_dpdk(rte_ring_create_elem(name.c_str(), sizeof(uint32_t), size, SOCKET_ID_ANY,
-                                  RING_F_SP_ENQ | RING_F_SC_DEQ),
+  check_dpdk(rte_ring_create(name.c_str(), size, SOCKET_ID_ANY, RING_F_SP_ENQ | RING_F_SC_DEQ),
              "create a ring");
 }
 
@@ -117,7 +118,8 @@ rte_mempool* find_copy_pool() { return find_pool(kCopyPoolName); }
 uint64_t count_free_mbufs() {
   uint64_t count = 0;
   rte_mempool_walk(
-      [](rte_mempool* pool, void* total) { *static_cast<uint64_t*>(total) += rte_mempool_avail_count(pool); }, &count);
+      [](rte_mempool* pool, void* total) { *static_cast<uint64_t*>(total) += rte_mempool_avail_count(pool); },
+      &count);
   return count;
 }
 
