@@ -3,7 +3,7 @@
 import json
 import socket
 
-from test_ncclient import known_host  # noqa: F401
+from standalone_switch import standalone_lab
 
 
 def lab(tmp_path, nic, switch):
@@ -35,19 +35,11 @@ def test_problems_fail_the_command_and_come_with_fixes(wiremul, tmp_path):
     assert all(one["fix"] and one["text"] in text and one["fix"] in text for one in problems.values())
 
 
-def test_it_reads_a_switch_and_leaves_it_as_it_was(wiremul, tmp_path, known_host):  # noqa: F811
-    (tmp_path / "known_hosts").write_text(known_host)
-    port = known_host.split()[0].rpartition(":")[2]
-    config = lab(
-        tmp_path, 'vdev = "net_null0"', f'port = {port}\nidentity_file = "key"\nknown_hosts = "known_hosts"'
-    )
+def test_it_reads_a_switch_and_leaves_it_as_it_was(wiremul, tmp_path):
+    with standalone_lab(tmp_path) as running:
+        reports = [wiremul.json("doctor", "--config", running.config) for _ in range(2)]
     first, second = (
-        [
-            one["text"]
-            for one in wiremul.json("doctor", "--config", config)["findings"]
-            if one["check"] == "switch"
-        ]
-        for _ in range(2)
+        [one["text"] for one in report["findings"] if one["check"] == "switch"] for report in reports
     )
     assert "logged in" in first[0] and "will commit" in first[-1]
     assert second == first
