@@ -59,8 +59,9 @@ inside() {
 # booted NAME COMMAND...: runs it under the root's own systemd, which has no network but loopback.
 booted() (
   local root=$roots/$1 init=''
-  systemd-nspawn --quiet --boot --register=no --keep-unit --private-network --directory "$root" \
-    --console=read-only --bind-ro "$models:/srv/models" >"$root.log" 2>&1 &
+  # nspawn's own --private-network would hide /sys/module, without which DPDK does not start.
+  unshare --net systemd-nspawn --quiet --boot --register=no --keep-unit --capability=CAP_NET_ADMIN \
+    --directory "$root" --console=read-only --bind-ro "$models:/srv/models" >"$root.log" 2>&1 &
   container=$!
   trap 'kill "$container"; wait' EXIT
   for _ in {1..120}; do
