@@ -134,7 +134,8 @@ def soak(
     growth = samples[-1].memory_mb - samples[len(samples) // 4 + 1].memory_mb  # After warming up.
     print(
         f"{sum(tally.answers for tally in tallies)} answers, {wrong} wrong, with "
-        f"{sum(tally.tokens for tally in tallies)} tokens; {sum(tally.hang_ups for tally in tallies)} hang-ups; "
+        f"{sum(tally.tokens for tally in tallies)} tokens; "
+        f"{sum(tally.hang_ups for tally in tallies)} hang-ups; "
         f"{service.metric('wiremul_frames_total'):.3g} frames, {resends:.0f} resends; "
         f"memory {growth:+.1f} MB after the first quarter; {share:.0%} of a core"
     )

@@ -466,7 +466,8 @@ arguments = ["--model", model, "--mode", "threads", "--listen"]
 for address in "0.0.0.0:0", "[::]:0", "192.0.2.1:0":
     done = subprocess.run([program, "serve", *arguments, address], capture_output=True, timeout=60)
     assert done.returncode == 2 and b"needs an API key" in done.stderr, done.stderr
-with RunningService(program, [*arguments, "192.0.2.1:0"], os.environ | {{"WIREMUL_API_KEY": "{KEY}"}}) as service:
+os.environ["WIREMUL_API_KEY"] = "{KEY}"
+with RunningService(program, [*arguments, "192.0.2.1:0"]) as service:
     for key, status in ("{KEY}", 200), ("wrong", 401):
         assert service.ask("{COMPLETIONS}", {SHORT}, {{"Authorization": "Bearer " + key}}).status == status
 """
