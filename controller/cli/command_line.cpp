@@ -163,6 +163,7 @@ class CommandLine {
     add_tokenize();
     add_doctor();
     add_matmul();
+    add_bench();
     add_serve();
     add_switch();
   }
@@ -223,6 +224,26 @@ class CommandLine {
     command.add_option("--logits", options.logits, "Write float32 [tokens, vocabulary]")
         ->type_name("OUT.npy");
     add_inference_options(command, options.inference, start_backend_);
+  }
+
+  void add_bench() {
+    auto [command, options] = add_command("bench", "Measure frame rates beside dpdk-testpmd", run_bench);
+    BenchRequest& request = options.request;
+    add_model_option(command, request.model);
+    command.add_option("--gguf", request.gguf, "The file to run with register, beside llama-bench")
+        ->check(CLI::ExistingFile);
+    command.add_option("--rounds", request.rounds, "How often to measure everything")
+        ->capture_default_str()
+        ->check(between(1, 1000));
+    command.add_option("--seconds", request.seconds, "For each stage alone")
+        ->capture_default_str()
+        ->check(between(1, 3600));
+    command.add_option("-n,--tokens", request.tokens, "To generate with length")
+        ->capture_default_str()
+        ->check(between(1, 1e6));
+    command.add_option("--stage", options.stage, "Measure only this stage")
+        ->transform(CLI::IsMember({"tx", "rx"}, CLI::ignore_case));
+    add_config_options(command, options.config);
   }
 
   void add_doctor() {

@@ -2,6 +2,7 @@
 // It checks all its input before it starts the network, and throws InputError or RunError.
 #pragma once
 
+#include "controller/bench/bench.h"
 #include "controller/cli/options.h"
 #include "controller/cli/report.h"
 
@@ -27,6 +28,13 @@ struct PerplexityOptions {
 void run_perplexity(const PerplexityOptions& options, Report& report);
 
 void run_serve(const InferenceOptions& options, Report& report);
+
+struct BenchOptions {
+  BenchRequest request;
+  ConfigOptions config;
+  std::string stage;  // "tx" or "rx" to measure only that.
+};
+void run_bench(const BenchOptions& options, Report& report);
 
 void run_doctor(const ConfigOptions& options, Report& report);
 

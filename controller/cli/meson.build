@@ -1,9 +1,10 @@
-cli_parts = [calculator, checkpoint, config, generation, hub, launch, model, readout, serve, tokenizer, topology]
+cli_parts = [bench, calculator, checkpoint, config, generation, hub, launch, model, readout, serve, tokenizer, topology]
 
 cli = declare_dependency(
   link_with: [
     static_library(
       'cli',
+      'bench_command.cpp',
       'doctor_command.cpp',
       'explanation.cpp',
       'float_twin.cpp',

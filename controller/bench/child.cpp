@@ -1,0 +1,80 @@
+#include "controller/bench/child.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <fstream>
+
+#include "shared/base/clock.h"
+#include "shared/base/files.h"
+#include "shared/base/interrupt.h"
+#include "shared/base/mapping.h"
+
+namespace wiremul {
+namespace {
+
+double field_of(const std::filesystem::path& file, std::string_view name) {
+  std::ifstream lines(file);
+  double value = 0;
+  for (std::string word; lines >> word;) {
+    if (word == name && lines >> value) break;
+  }
+  return value;
+}
+
+void sample_memory(pid_t pid, ChildResult& result) {
+  const std::filesystem::path own = fmt::format("/proc/{}/smaps_rollup", pid);
+  double kilobytes = field_of(own, "Pss:");
+  for (const auto& process : std::filesystem::directory_iterator("/proc")) {
+    if (field_of(process.path() / "status", "PPid:") == pid)
+      kilobytes += field_of(process.path() / "smaps_rollup", "Pss:");
+  }
+  result.memory_megabytes = std::max(result.memory_megabytes, kilobytes / 1024);
+  const double hugepages = field_of(own, "Shared_Hugetlb:") + field_of(own, "Private_Hugetlb:");
+  result.hugepage_megabytes = std::max(result.hugepage_megabytes, hugepages / 1024);
+}
+
+std::string text_in(const Mapping& file) {
+  return read_file(fmt::format("/proc/self/fd/{}", file.descriptor()), 64 << 20);
+}
+
+}  // namespace
+
+std::optional<ChildResult> run_child(const std::vector<std::string>& command) {
+  std::vector<char*> arguments;
+  arguments.reserve(command.size() + 1);
+  for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
+  arguments.push_back(nullptr);
+  const auto output = Mapping::of_zeros(0);
+  const auto complaints = Mapping::of_zeros(0);
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  ::posix_spawn_file_actions_adddup2(&actions, output->descriptor(), STDOUT_FILENO);
+  ::posix_spawn_file_actions_adddup2(&actions, complaints->descriptor(), STDERR_FILENO);
+  const auto start = Clock::now();
+  pid_t pid = 0;
+  const int error = ::posix_spawnp(&pid, arguments[0], &actions, nullptr, arguments.data(), environ);
+  ::posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) return std::nullopt;
+
+  ChildResult result;
+  const FileDescriptor ended(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
+  for (pollfd end{ended.get(), POLLIN}; ended && ::poll(&end, 1, 1000) != 1;) {
+    if (interrupt_requested) ::kill(pid, SIGTERM);
+    sample_memory(pid, result);
+  }
+  int status = 0;
+  ::waitpid(pid, &status, 0);
+  result.seconds = seconds_since(start);
+  throw_if_interrupted();
+  if (status != 0) throw RunError("{} failed: {}", command.front(), text_in(*complaints));
+  result.output = text_in(*output);
+  return result;
+}
+
+}  // namespace wiremul

@@ -1,0 +1,10 @@
+bench = declare_dependency(
+  link_with: static_library(
+    'bench',
+    'bench.cpp',
+    'child.cpp',
+    'stage_rates.cpp',
+    dependencies: [json, launch, ring_ports, rx_counter, tx_worker],
+  ),
+  dependencies: wire,
+)

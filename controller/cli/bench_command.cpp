@@ -1,0 +1,59 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "controller/bench/stage_rates.h"
+#include "controller/cli/commands.h"
+#include "controller/cli/inputs.h"
+#include "controller/cli/progress.h"
+
+namespace wiremul {
+namespace {
+
+void report_figures(const std::vector<BenchFigure>& figures, Report& report) {
+  report.print(fmt::format("{:<48}{:>8} {:<9}{:>17}{:>10}\n", "", "median", "", "range", "x peer"));
+  for (const BenchFigure& figure : figures) {
+    const auto [least, most] = std::ranges::minmax(figure.samples);
+    const auto peer = std::ranges::find(figures, figure.peer, &BenchFigure::key);
+    std::string ratio;
+    report.set(figure.key, figure.median());
+    if (peer != figures.end()) {
+      report.set(figure.key + "_over_peer", figure.median() / peer->median());
+      ratio = fmt::format("{:.2f}", figure.median() / peer->median());
+    }
+    report.print(fmt::format("{:<48}{:>8.4g} {:<9}{:>17}{:>10}\n", figure.caption, figure.median(),
+                             figure.unit, fmt::format("{:.4g} - {:.4g}", least, most), ratio));
+  }
+}
+
+}  // namespace
+
+void run_bench(const BenchOptions& options, Report& report) {
+  BenchRequest request = options.request;
+  if (!options.stage.empty()) {
+    const double mpps =
+        measure_stage(options.stage == "tx" ? StageKind::tx : StageKind::rx, request.seconds) / 1e6;
+    report.set("mpps", mpps);
+    return report.print(fmt::format("{:.1f} Mpps\n", mpps));
+  }
+  const Config config = options.config.load();
+  // Fetched now, so that no download counts as start-up.
+  if (request.model.empty() && config.model.name.empty()) request.model = "openai-community/gpt2";
+  request.model = fetch_model(chosen_model(request.model, config), ModelFiles::everything);
+  request.with_register = config.switches.front().kind == SwitchKind::soft &&
+                          config.soft_switch.profile != Profile::qfx5100 &&
+                          config.pipeline.readout == ReadoutKind::forward;
+  if (options.config.file) request.network_arguments = {"--config", *options.config.file};
+  if (options.config.soft) request.network_arguments.emplace_back("--soft");
+  for (const std::string& change : options.config.overrides) {
+    if (!change.starts_with("pipeline.encoding="))
+      request.network_arguments.insert(request.network_arguments.end(), {"--set", change});
+  }
+
+  std::optional<Progress> progress(std::in_place, "rounds", request.rounds);
+  const auto figures = run_benchmarks(request, [&](double rounds) { progress->advance(rounds); });
+  progress.reset();
+  report_figures(figures, report);
+}
+
+}  // namespace wiremul
