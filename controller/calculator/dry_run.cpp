@@ -7,7 +7,7 @@
 #include "controller/calculator/shortlist.h"
 #include "shared/base/interrupt.h"
 #include "shared/wire/encoding.h"
-#include "shared/wire/frame.h"
+#include "shared/wire/register_frame.h"
 
 namespace wiremul {
 namespace {
@@ -20,13 +20,14 @@ double share_over(double means) { return std::exp(-1.3 * std::pow(means, 0.85));
 
 double frames_for(EncodingKind encoding, const Addend& addend, double mean_term) {
   const double frames = frames_per_term(encoding, mean_term);
-  if (encoding == EncodingKind::count || mean_term < 1) return frames;
+  if (encoding != EncodingKind::length || mean_term < 1) return frames;
   return frames *
          (share_over((addend.least - 0.5) / mean_term) - share_over((addend.most + 0.5) / mean_term));
 }
 
 double frame_bytes(const CounterLayout& layout, double mean_term) {
   if (layout.encoding == EncodingKind::count) return kShortestFrame;
+  if (layout.encoding == EncodingKind::registers) return kRegisterFrameBytes;
   if (layout.folded) return kFoldedLengthOfZero;
   const EncodingRules rules = rules_of(layout);
   return kLengthOfZero + (mean_term <= rules.whole ? mean_term : (1 << rules.digit_bits) / 3.0);

@@ -6,7 +6,7 @@
 
 #include "shared/terms/tiles.h"
 #include "shared/wire/address.h"
-#include "shared/wire/frame.h"
+#include "shared/wire/register_frame.h"
 
 namespace wiremul {
 namespace {
@@ -19,7 +19,13 @@ std::string role_of_counter(const CounterLayout& layout, uint32_t counter) {
   return digit == 0 ? sign : fmt::format("{} x 2^{}", sign, digit * rules_of(layout).digit_bits);
 }
 
+bool is_register(const CounterLayout& layout) { return layout.encoding == EncodingKind::registers; }
+
+std::string register_of(uint32_t address) { return destination_of(address + kFirstOutputRegister).text(); }
+
 std::string rule_of(const CounterLayout& layout) {
+  if (is_register(layout))
+    return fmt::format("A frame carries up to {} terms, which the switch adds to registers.", kPayloadTerms);
   if (layout.encoding == EncodingKind::count) return "A term v is |v| frames to its output's + or - address.";
   if (layout.folded)
     return fmt::format("A term v is one frame of {} + v bytes to its output's address.", kFoldedLengthOfZero);
@@ -78,6 +84,12 @@ std::string Explanation::frames_of(const Output& output) {
   std::string text;
   const Reading& reading = output.readings.front();
   for (const int32_t term : output.terms) {
+    if (is_register(reading.layout)) {
+      if (term != 0)
+        text += fmt::format("   {:<8} term {:>4}: to register {}\n", output.name, term,
+                            register_of(reading.first_address));
+      continue;
+    }
     std::vector<Descriptor> frames;
     encode_term(reading.layout, 0, term, frames);
     for (auto run = frames.begin(); run != frames.end();) {
@@ -96,6 +108,11 @@ std::string Explanation::frames_of(const Output& output) {
 std::string Explanation::counters_of(const Output& output) {
   std::string text;
   for (const auto& [first_address, layout, tallies] : output.readings) {
+    if (is_register(layout)) {
+      text += fmt::format("   {:<8} register {} holds {}\n", output.name, register_of(first_address),
+                          decode_output(layout, tallies));
+      continue;
+    }
     for (uint32_t counter = 0; counter < tallies.size(); ++counter) {
       if (tallies[counter].frames == 0) continue;
       text += fmt::format("   {:<8} {} ({}): {} frames, {} bytes\n", output.name,

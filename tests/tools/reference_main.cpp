@@ -5,6 +5,7 @@
 #include "controller/cli/backend.h"
 #include "controller/cli/progress.h"
 #include "controller/scheduler/host_reference.h"
+#include "shared/base/error.h"
 #include "shared/terms/tiles.h"
 #include "shared/wire/frame.h"
 
@@ -66,6 +67,8 @@ class ReferenceBackend final : public Backend {
 };
 
 std::unique_ptr<Backend> start_reference(const Config& config, const NetworkOptions&) {
+  if (config.pipeline.encoding == EncodingKind::registers)
+    throw InputError("the reference cannot count register frames");
   return std::make_unique<ReferenceBackend>(config.pipeline.encoding);
 }
 
