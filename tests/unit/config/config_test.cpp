@@ -70,7 +70,16 @@ TEST_F(ConfigFile, DefaultsToOneSoftSwitch) {
 }
 
 TEST_F(ConfigFile, ReadsEverySetting) {
-  const auto [pipeline, network, soft, nics, switches, cables] = load(R"(
+  const Config config = load(R"(
+    [model]
+    name = "owner/model"
+    precision = "Fine"
+    context = 64
+    [serve]
+    listen = "[::1]:81"
+    api_key_file = "/key"
+    max_queue = 3
+    max_body_mb = 4
     [pipeline]
     encoding = "COUNT"
     readout = "Mirror"
@@ -102,11 +111,14 @@ TEST_F(ConfigFile, ReadsEverySetting) {
     drop_frame = 0
     link_down_after = 5_000_000_000)");
   using testing::FieldsAre;
-  EXPECT_THAT(pipeline, FieldsAre(EncodingKind::count, ReadoutKind::mirror, Mode::threads, 2, 3,
-                                  ElementsAre(4, 6), 32, 512, 1000, 14, 2.5, false));
-  EXPECT_THAT(network, FieldsAre(Arrangement::parallel, 100, 4, 512));
-  EXPECT_THAT(
-      soft, FieldsAre(std::nullopt, true, 256, FieldsAre(0.1, 0.2, 0.3, 0.4, 1, 7, 8u, 0u, 5'000'000'000u)));
+  EXPECT_THAT(config.model, FieldsAre("owner/model", Preset::fine, 64u));
+  EXPECT_THAT(config.serve, FieldsAre("::1", 81, std::filesystem::path("/key"), 3, 4));
+  EXPECT_THAT(config.pipeline, FieldsAre(EncodingKind::count, ReadoutKind::mirror, Mode::threads, 2, 3,
+                                         ElementsAre(4, 6), 32, 512, 1000, 14, 2.5, false));
+  EXPECT_THAT(config.network, FieldsAre(Arrangement::parallel, 100, 4, 512));
+  EXPECT_THAT(config.soft_switch,
+              FieldsAre(std::nullopt, true, 256,
+                        FieldsAre(0.1, 0.2, 0.3, 0.4, 1, 7, 8u, testing::_, 0u, 5'000'000'000u)));
 }
 
 TEST_F(ConfigFile, AcceptsBomAndCrlfAndStillCountsLines) {
@@ -118,7 +130,7 @@ TEST_F(ConfigFile, SuggestsTheNearKey) {
   expect_refusals({
       {"[pipeline]\nlane = 2", "lab.toml:2: unknown key pipeline.lane; did you mean lanes?"},
       {"\n[Soft-Switch]", "lab.toml:2: unknown key Soft-Switch; did you mean soft_switch?"},
-      {"lanes = 2", "lab.toml:1: unknown key lanes; choose from pipeline, network"},
+      {"lanes = 2", "lab.toml:1: unknown key lanes; choose from model, serve, pipeline"},
       {lab_with("host", "hots"), "lab.toml:6: unknown key switch.hots; did you mean host?"},
       {lab_with("[[cable]]", "[[cables]]"), "lab.toml:7: unknown key cables; did you mean cable?"},
   });
