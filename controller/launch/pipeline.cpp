@@ -41,6 +41,21 @@ size_t megabytes_needed(const Config& config, const Placement& placement) {
   return 24 + lanes * per_lane + 6 * placement.rx_counters.size() + per_nic * config.nics.size();
 }
 
+namespace {
+
+// Once start-up is over, however it ends, the pages need no name, and go with the last process that maps
+// them.
+struct UnlinkAtEnd {
+  const std::optional<HugepageClaim>& claim;
+  std::string run;
+
+  ~UnlinkAtEnd() {
+    if (claim) unlink_hugepages(claim->mount, run);
+  }
+};
+
+}  // namespace
+
 Pipeline::Pipeline(const Config& config, const NetworkPlan& plan, const NetworkOptions& options)
     : placement_(place_pipeline(config, plan)),
       port_claims_(claim_ports(config, Machine())),
@@ -64,6 +79,7 @@ Pipeline::Pipeline(const Config& config, const NetworkPlan& plan, const NetworkO
                                 : private_memory_arguments(run_.name(), megabytes);
   arguments.insert(arguments.end(), memory.begin(), memory.end());
   arguments.emplace_back("--proc-type=primary");
+  const UnlinkAtEnd unlink{hugepages, run_.name()};
   eal_.emplace(0, arguments);
   create_memory_and_ports(config, plan);
   if (hugepages) hugepages->turn = FileDescriptor();
@@ -84,7 +100,6 @@ Pipeline::Pipeline(const Config& config, const NetworkPlan& plan, const NetworkO
   } else {
     workers_->start_threads();
   }
-  if (hugepages) unlink_hugepages(hugepages->mount, run_.name());
   pin_this_thread(placement_.controller);
 }
 

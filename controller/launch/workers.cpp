@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
@@ -40,6 +41,12 @@ bool has_own_program(StageKind kind, uint32_t index) { return kind != StageKind:
 // For a process that is not our child. Its pid is published with its phase.
 bool is_alive(const Station& station) {
   return station.phase != Phase::starting && ::kill(station.pid, 0) == 0;
+}
+
+// As by SIGSTOP. It knows only of children.
+bool is_suspended(pid_t pid) {
+  siginfo_t change{};
+  return ::waitid(P_PID, pid, &change, WSTOPPED | WNOHANG | WNOWAIT) == 0 && change.si_pid != 0;
 }
 
 std::string describe_exit(int status) {
@@ -127,7 +134,10 @@ void Workers::watch() {
     const bool may_wait = kind == StageKind::planner || contract_.embedded.count == 0;
     if (station.phase == Phase::starting || pulse.heartbeat != station.heartbeat) {
       pulse = {station.heartbeat};
-    } else if ((pulse.silent += waited) > (may_wait ? kLongestWaitForDevice : kLongestSilence)) {
+    } else if ((pulse.silent += waited) > kLongestSilence &&
+               (!may_wait || pulse.silent > kLongestWaitForDevice || is_suspended(station.pid))) {
+      // Or a soft switch would keep its NETCONF session waiting too.
+      if (std::ranges::count(children_, station.pid, &Child::pid) != 0) ::kill(station.pid, SIGKILL);
       throw RunError("{} (pid {}) has stopped responding", stage_name(kind, index), station.pid);
     }
   });
