@@ -64,5 +64,5 @@ def tiny_gpt2(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def logits(wiremul, reference, tiny_gpt2, tmp_path_factory):
-    return Logits(wiremul, reference, tiny_gpt2, tmp_path_factory.mktemp("logits"))
+def logits(wiremul, reference, tmp_path_factory):
+    return Logits(wiremul, reference, tmp_path_factory.mktemp("logits"))

@@ -1,13 +1,20 @@
 """Work whose right answer is known, for tests of the ways that frames can take."""
 
+import os
+
 import numpy as np
+import pytest
+from judges.tiny_gpt2 import write_tiny_gpt2
+
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 
 
 class Logits:
     """A tiny model's logits. The host reference gives the bits that every network must."""
 
-    def __init__(self, wiremul, reference, model, folder):
-        (folder / "text").write_text("Frames add up.")
+    def __init__(self, wiremul, reference, folder):
+        model = write_tiny_gpt2(folder / "model", width=16, heads=2)
+        (folder / "text").write_text("Adds")
         self.wiremul = wiremul
         self.output = folder / "logits.npy"
         self.command = ["perplexity", "--model", model, "--file", folder / "text", "--logits", self.output]
