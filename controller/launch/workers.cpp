@@ -136,6 +136,7 @@ void Workers::watch() {
       pulse = {station.heartbeat};
     } else if ((pulse.silent += waited) > kLongestSilence &&
                (!may_wait || pulse.silent > kLongestWaitForDevice || is_suspended(station.pid))) {
+      pulse.silent += kLongestWaitForDevice;  // So that the next look names the same cause.
       // Or a soft switch would keep its NETCONF session waiting too.
       if (std::ranges::count(children_, station.pid, &Child::pid) != 0) ::kill(station.pid, SIGKILL);
       throw RunError("{} (pid {}) has stopped responding", stage_name(kind, index), station.pid);

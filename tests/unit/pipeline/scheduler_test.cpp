@@ -109,6 +109,7 @@ class Retries : public testing::Test, private Readout {
 
   std::vector<int64_t> run(Mishap mishap) {
     mishap_ = std::move(mishap);
+    loop().contract.resends = 0;
     const Matrix matrix{
         std::as_bytes(std::span(kTerms)).data(), {}, ElementType::i32, Order::row_major, 2, 2, 8};
     const Addend addend{.weights = matrix, .inputs = std::as_bytes(std::span(kOnes)).data()};
