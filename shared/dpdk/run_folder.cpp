@@ -27,6 +27,14 @@ void make_private_folder(const std::filesystem::path& path) {
   }
 }
 
+bool refuses_lock(const std::filesystem::path& path, int kind) {
+  const FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  return file ? ::flock(file.get(), kind | LOCK_NB) != 0 : errno != ENOENT;
+}
+
+// A shared lock, so that workers who ask at the same moment do not take each other for the controller.
+bool has_owner(const std::filesystem::path& folder) { return refuses_lock(folder / kOwnerFile, LOCK_SH); }
+
 }  // namespace
 
 std::filesystem::path runs_folder() {
@@ -49,10 +57,7 @@ FileDescriptor lock_path(const std::filesystem::path& path) {
   return file;
 }
 
-bool is_locked(const std::filesystem::path& path) {
-  const FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  return file ? ::flock(file.get(), LOCK_EX | LOCK_NB) != 0 : errno != ENOENT;
-}
+bool is_locked(const std::filesystem::path& path) { return refuses_lock(path, LOCK_EX); }
 
 std::string unique_run_name() {
   return fmt::format("{}-{}-{:04x}", kRunPrefix, ::getpid(), std::random_device{}() & 0xffff);
@@ -62,7 +67,7 @@ RunFolder::RunFolder(std::string name) : name_(std::move(name)) {
   const auto runs = runs_folder();
   const FileDescriptor turn = lock_path(runs);
   for (const auto& run : std::filesystem::directory_iterator(runs)) {
-    if (run.path().filename().string().starts_with(kRunPrefix) && !is_locked(run.path() / kOwnerFile)) {
+    if (run.path().filename().string().starts_with(kRunPrefix) && !has_owner(run.path())) {
       std::error_code already_gone;
       std::filesystem::remove_all(run.path(), already_gone);
     }
@@ -90,7 +95,7 @@ void RunFolder::invite_workers(const std::vector<std::string>& arguments) const 
 std::vector<std::string> read_invitation(const std::string& run) {
   const auto folder = runs_folder() / run;
   std::ifstream file(folder / kInvitationFile);
-  if (!file || !is_locked(folder / kOwnerFile)) {
+  if (!file || !has_owner(folder)) {
     throw RunError("no controller is ready with a run named {}; start it first, as the same user", run);
   }
   std::vector<std::string> arguments;
