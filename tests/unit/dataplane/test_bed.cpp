@@ -85,7 +85,7 @@ std::vector<size_t> TestBed::send(size_t port, const std::vector<HandMadeFrame>&
       auto* buffer = static_cast<rte_mbuf*>(taken);
       const auto* first = rte_pktmbuf_mtod(buffer, const uint8_t*);
       out[exit].emplace_back(first, first + buffer->pkt_len);
-      rte_pktmbuf_free(buffer);
+      rte_pktmbuf_free_bulk(&buffer, 1);
     }
     counts.push_back(out[exit].size());
   }

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 #include <rte_ethdev.h>
 
+#include <numeric>
 #include <random>
 
 #include "controller/readout/read_cost.h"
@@ -65,11 +66,15 @@ TEST(Cutting, CoversEveryOutputAndColumnOnceWhateverIsPutBack) {
 }
 
 TEST(ReadChoice, NoMixOfReadsIsQuicker) {
-  const std::array<uint32_t, 3> sizes{10, 384, 883};
+  const Config config = load_config(std::nullopt, {"pipeline.readout=counters"});
+  const NetworkPlan plan = plan_network(config);  // Its banks hold 10, 384 and 883 counters.
   for (int wanted = 1; wanted < 6000; wanted += 97) {
     double chosen = 0;
     for (int left = wanted; left > 0;) {
-      const int size = static_cast<int>(sizes[choose_read(sizes, left)]);
+      const auto granted =
+          grant_banks(config, plan, {.counters = static_cast<uint64_t>(left), .per_output = 1});
+      const auto size = static_cast<int>(std::reduce(granted.begin(), granted.end()));
+      ASSERT_GT(size, 0);
       chosen += read_seconds(1, size);
       left -= size;
     }
