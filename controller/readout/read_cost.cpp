@@ -13,7 +13,7 @@ namespace {
 // `counters` counters are read in the least time.
 size_t choose_read(std::span<const uint32_t> sizes, uint64_t counters) {
   const auto largest = std::ranges::max_element(sizes);
-  if (counters > 3 * uint64_t{*largest}) return largest - sizes.begin();
+  if (counters > 6 * uint64_t{*largest}) return largest - sizes.begin();
   std::vector<double> least_seconds(counters + 1);
   size_t best = 0;
   for (size_t wanted = 1; wanted <= counters; ++wanted) {
