@@ -1,6 +1,8 @@
 """Tries the installed service under a real systemd. scripts/check-install runs it, in a container.
 
 usage: check_service.py HF_HOME
+
+The example configuration serves GPT-2. All later steps use a tiny model, so that requests are quick.
 """
 
 import http.client
@@ -16,8 +18,7 @@ from pathlib import Path
 
 CONTROLLER = "wiremul-controller.service"
 CONFIG = Path("/etc/wiremul/wiremul.toml")
-PROMPT = "The capital of France is"
-ANSWER = " the capital of the French Republic"
+TINY_MODEL = "/srv/tiny"
 NET_ADMIN_AND_RAW = 0x3000
 
 
@@ -43,9 +44,9 @@ def wait_for(condition: Callable[[], bool], seconds: float, what: str) -> float:
     return time.monotonic() - start
 
 
-def complete(tokens: int, after_first: Callable[[], None] = lambda: None) -> tuple[str, str]:
+def complete(after_first: Callable[[], None] = lambda: None) -> tuple[str, str]:
     """Streams a completion. Gives its text, and what went wrong, if anything."""
-    body = json.dumps({"prompt": PROMPT, "max_tokens": tokens, "temperature": 0, "stream": True}).encode()
+    body = json.dumps({"prompt": "one", "max_tokens": 40, "temperature": 0, "stream": True}).encode()
     request = urllib.request.Request(
         "http://127.0.0.1:8000/v1/completions", body, {"Content-Type": "application/json"}
     )
@@ -80,7 +81,7 @@ def has_restarted(before: dict[str, int]) -> bool:
 
 
 def restart_with(lanes: int, extra: str = "") -> None:
-    CONFIG.write_text(f'[model]\nname = "openai-community/gpt2"\n[pipeline]\nlanes = {lanes}\n{extra}')
+    CONFIG.write_text(f'[model]\nname = "{TINY_MODEL}"\n[pipeline]\nlanes = {lanes}\n{extra}')
     run("systemctl", "restart", "wiremul.target")
 
 
@@ -113,7 +114,7 @@ def check_idle() -> None:
     assert share < 0.02
 
 
-def check_death(unit: str, number: signal.Signals, seconds: float) -> None:
+def check_death(unit: str, number: signal.Signals, seconds: float, answer: str) -> None:
     before = group()
     killed_at = []
 
@@ -121,8 +122,8 @@ def check_death(unit: str, number: signal.Signals, seconds: float) -> None:
         os.kill(before[unit], number)
         killed_at.append(time.monotonic())
 
-    text, failure = complete(6, kill)
-    assert ANSWER.startswith(text) and (failure or text == ANSWER), text
+    text, failure = complete(kill)
+    assert answer.startswith(text) and (failure or text == answer), text
     wait_for(lambda: has_restarted(before), seconds, "the restart")
     back = time.monotonic() - killed_at[0]
     print(f"{number.name} to {unit}: back in {back:.1f} s; the request got: {failure or text}")
@@ -157,14 +158,16 @@ def main(models: str) -> None:
     run("systemctl", "start", "wiremul.target")
     assert is_healthy(), "the example configuration must work"
     check_instances()
+    restart_with(1, "max_mpps = 2\n")  # So that a request is still under way when a process is killed.
     check_privileges()
-    assert complete(6) == (ANSWER, "")
+    answer, failure = complete()
+    assert answer and not failure, failure
     check_idle()
     for unit in group():
-        check_death(unit, signal.SIGKILL, 10)
-    check_death("wiremul-tx@0.service", signal.SIGSTOP, 10)
-    check_death(CONTROLLER, signal.SIGSTOP, 30)
-    assert complete(6) == (ANSWER, "")
+        check_death(unit, signal.SIGKILL, 10, answer)
+    check_death("wiremul-tx@0.service", signal.SIGSTOP, 10, answer)
+    check_death(CONTROLLER, signal.SIGSTOP, 30, answer)
+    assert complete() == (answer, "")
     check_bad_configuration()
     check_stop()
 

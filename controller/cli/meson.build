@@ -24,7 +24,7 @@ cli = declare_dependency(
       'switch_check_command.cpp',
       'switch_command.cpp',
       'tokenize_command.cpp',
-      dependencies: [cli_parts, doctor, json, launch],
+      dependencies: [cli_parts, doctor, json],
     ),
     static_library(
       'command_line',
