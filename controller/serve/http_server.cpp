@@ -18,6 +18,8 @@ constexpr std::chrono::seconds kBodyPatience{60};
 constexpr std::chrono::seconds kWritePatience{10};
 constexpr std::chrono::seconds kLinger{2};
 
+}  // namespace
+
 // A client's socket. The library's own stream bounds neither the size of a request's headers nor the time
 // that they take, and hides a hang-up from the handler.
 class ClientStream final : public httplib::Stream {
@@ -85,6 +87,8 @@ class ClientStream final : public httplib::Stream {
   size_t allowance_ = 0;
   Clock::time_point deadline_;
 };
+
+namespace {
 
 // The library hands a handler only the request, on the thread that read it.
 thread_local ClientStream* current_client = nullptr;
