@@ -1,7 +1,6 @@
 #include "controller/readout/sweep.h"
 
 #include <algorithm>
-#include <ranges>
 #include <utility>
 
 #include "shared/wire/frame.h"
@@ -48,7 +47,6 @@ class RouteSweep {
 
  private:
   const Hop& home() const { return route_.hops[route_.home]; }
-  auto slots() const { return std::views::iota(0u, lanes_.count()); }
 
   // Each lane sends `frames`, in the slot of its own number. Gives the seconds that it took.
   double send(std::span<const Descriptor> frames, double mpps) {
@@ -59,12 +57,12 @@ class RouteSweep {
     part.delivery.ns_per_frame =
         std::max(delivery_.ns_per_frame, static_cast<float>(lanes_.count() * 1000 / mpps));
     const auto start = Clock::now();
-    for (const uint32_t slot : slots()) {
+    for (uint32_t slot = 0; slot < lanes_.count(); ++slot) {
       part.delivery.first_address = route_.rx_nic ? slot * kSlotCounters : kFilterCounterBase;
       lanes_.post(slot, slot, part, 1);
     }
-    lanes_.wait_until(
-        [&] { return std::ranges::all_of(slots(), [&](uint32_t slot) { return lanes_.settled(slot); }); });
+    for (uint32_t slot = 0; slot < lanes_.count(); ++slot)
+      lanes_.wait_until([&] { return lanes_.settled(slot); });
     return seconds_since(start);
   }
 
@@ -76,7 +74,7 @@ class RouteSweep {
     if (route_.rx_nic) {
       uint64_t frames = 0;
       std::vector<Tally> tallies;
-      for (const uint32_t slot : slots()) {
+      for (uint32_t slot = 0; slot < lanes_.count(); ++slot) {
         lanes_.read_tallies(slot, tallies);
         frames += tallies.front().frames;
       }

@@ -8,14 +8,9 @@ import numpy as np
 import pytest
 from conftest import BUILD
 from standalone_switch import toml_table
-from workloads import Logits, Product, settings
+from workloads import Product, settings
 
 REGISTER = ["--encoding", "register"]
-
-
-@pytest.fixture
-def logits(wiremul, reference, tiny_gpt2, tmp_path):
-    return Logits(wiremul, reference, tiny_gpt2, tmp_path)
 
 
 @pytest.fixture
