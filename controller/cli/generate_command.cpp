@@ -14,9 +14,10 @@ namespace {
 
 GenerationRequest request_for(const GenerateOptions& options, Inference& inference) {
   require_utf8(options.prompt, "the prompt");
-  GenerationRequest request{.most_tokens = options.tokens,
-                            .sampling = choose_sampling(options.temperature, options.top_k, options.top_p, options.seed),
-                            .stops_at_end_token = !inference.session().dry()};
+  GenerationRequest request{
+      .most_tokens = options.tokens,
+      .sampling = choose_sampling(options.temperature, options.top_k, options.top_p, options.seed),
+      .stops_at_end_token = !inference.session().dry()};
   // A BOS token alone is still an empty prompt.
   if (!options.prompt.empty()) request.prompt = inference.encode(options.prompt);
   check_prompt(request.prompt, inference.model().info());

@@ -18,7 +18,8 @@ std::string chosen_model(const std::string& option, const Config& config) {
   return option.empty() ? config.model.name : option;
 }
 
-std::filesystem::path fetch_model(const std::string& name, ModelFiles needed, const DownloadObserver& observer) {
+std::filesystem::path fetch_model(const std::string& name, ModelFiles needed,
+                                  const DownloadObserver& observer) {
   std::optional<Progress> progress;
   std::string file;
   bool waited = false;

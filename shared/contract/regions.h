@@ -39,7 +39,9 @@ BasicAddend<To> with_addresses(const BasicAddend<From>& addend, Convert convert)
   const BasicMatrix<From>& from = addend.weights;
   const BlockShape block = block_shape(from.type);
   const size_t matrix_bytes =
-      from.lines() == 0 ? 0 : (from.lines() - 1) * from.line_bytes + size_t{from.line_length()} / block.elements * block.bytes;
+      from.lines() == 0
+          ? 0
+          : (from.lines() - 1) * from.line_bytes + size_t{from.line_length()} / block.elements * block.bytes;
   const size_t inputs = addend.kind == AddendKind::dense ? from.columns : from.rows;
   const size_t input_bytes = from.type == ElementType::i64 ? sizeof(int64_t) : sizeof(float);
   return {.kind = addend.kind,

@@ -61,7 +61,9 @@ struct Stamp {
 };
 static_assert(sizeof(Stamp) == 8);
 
-inline uint32_t stamp_offset(const std::byte* frame) { return kTypeOffset + (is_tagged(frame) ? kTagBytes : 0); }
+inline uint32_t stamp_offset(const std::byte* frame) {
+  return kTypeOffset + (is_tagged(frame) ? kTagBytes : 0);
+}
 inline Stamp stamp_of(const std::byte* frame) {
   return std::bit_cast<Stamp>(load<uint64_t>(frame + stamp_offset(frame)));
 }
