@@ -19,9 +19,11 @@ dpdk = dependency('libdpdk', include_type: 'system')
 highway = dependency('libhwy', include_type: 'system')
 hwloc = dependency('hwloc', include_type: 'system')
 json = dependency('nlohmann_json', include_type: 'system')
+mpi = dependency('ompi-c', include_type: 'system')
 pcap = dependency('libpcap', include_type: 'system')
 pcre2 = dependency('libpcre2-8', include_type: 'system')
 pugixml = dependency('pugixml', include_type: 'system')
+ring_ports = cpp.find_library('rte_net_ring')
 spdlog = dependency('spdlog', include_type: 'system')
 ssh = dependency('libssh', include_type: 'system')
 threads = dependency('threads')
@@ -37,6 +39,7 @@ subdir('planner')
 subdir('tx_worker')
 subdir('rx_counter')
 subdir('soft_switch')
+subdir('allreduce')
 subdir('controller')
 
 # The controller looks for the workers beside itself.
@@ -45,6 +48,14 @@ executable('wiremul-planner', 'planner/main.cpp', dependencies: planner, install
 executable('wiremul-tx', 'tx_worker/main.cpp', dependencies: tx_worker, install: true)
 executable('wiremul-rx', 'rx_counter/main.cpp', dependencies: rx_counter, install: true)
 executable('wiremul-switch', 'soft_switch/main.cpp', dependencies: soft_switch, install: true)
+shared_module(
+  'wiremul-mpi',
+  'controller/ranks/mpi_ranks.cpp',
+  dependencies: mpi,
+  name_prefix: '',
+  install: true,
+  install_dir: get_option('bindir'),
+)
 
 subdir('packaging')
 

@@ -44,13 +44,17 @@ void add_key_option(CLI::App& command, ConfigOptions& options, const std::string
   command.add_option_function<std::string>(flag, set, help)->type_name(type);
 }
 
-void add_config_options(CLI::App& command, ConfigOptions& options) {
+void add_config_file_options(CLI::App& command, ConfigOptions& options) {
   command.option_defaults()->group("Network");
   command.add_option("--config", options.file, "The lab's NICs, switches and cables")->type_name("FILE.toml");
   command.add_option("--set", options.overrides, "Overrides one key of the configuration; repeatable")
       ->type_name("SECTION.KEY=VALUE")
       ->allow_extra_args(false)
       ->take_all();
+}
+
+void add_config_options(CLI::App& command, ConfigOptions& options) {
+  add_config_file_options(command, options);
   const auto add_key = [&](const std::string& key, const std::string& type, const std::string& help) {
     add_key_option(command, options, "--" + key, "pipeline." + key + "={}", type, help);
   };
@@ -166,6 +170,7 @@ class CommandLine {
     add_bench();
     add_serve();
     add_switch();
+    add_allreduce();
   }
 
   void run(int argc, char** argv) {
@@ -312,6 +317,39 @@ class CommandLine {
         ->type_name("FILE");
     add_verb("counters", "Print the counters of our filters", run_switch_counters);
     add_verb("remove", "Delete our objects, and put back what a take-over saved", run_switch_remove);
+  }
+
+  void add_allreduce() {
+    auto [command, options] =
+        add_command("allreduce", "Time a SwitchML all-reduce; under mpirun, beside MPI's", run_allreduce);
+    command.add_option("--size", options.size, "Bytes on each rank, such as 4096 or 64MB (default)")
+        ->transform(CLI::AsSizeValue(false).description(""))
+        ->check(between(4, 0x1p32))
+        ->type_name("BYTES");
+    add_choice(command, "--type", options.integers,
+               std::map<std::string, bool>{{"float32", false}, {"int32", true}},
+               "Of the elements (default: float32)");
+    command.add_option("--repeats", options.repeats, "Timed runs")
+        ->capture_default_str()
+        ->check(between(1, 1e6));
+    command.add_flag("!--no-mpi", options.with_mpi, "Do not time MPI_Allreduce");
+    add_config_file_options(command, options.config);
+    auto* ip =
+        command.add_option("--switch", options.switch_ip, "Use this switch, over UDP")->check(CLI::ValidIPV4);
+    command.add_option("--interface", options.interface, "The way to that switch")->needs(ip);
+    command.add_flag("--plain", options.plain, "That switch is fresh, and has no sessions")->needs(ip);
+    command.add_option("--shared-memory", options.shared_memory, "Use a switch that runs on this machine")
+        ->type_name("FILE")
+        ->excludes(ip);
+    command.add_option("--entries", options.entries, "In a packet")
+        ->capture_default_str()
+        ->check(CLI::IsMember({64, 256}));
+    command.add_option("--window", options.window, "Packets in flight")
+        ->capture_default_str()
+        ->check(between(1, 4096));
+    command.add_option("--timeout", options.timeout, "Seconds to wait for other ranks")
+        ->capture_default_str()
+        ->check(between(0.001, 1e6));
   }
 
   CLI::App app_{"Transformer inference with an Ethernet switch as the adder.", "wiremul"};

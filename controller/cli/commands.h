@@ -45,6 +45,22 @@ struct TokenizeOptions {
 };
 void run_tokenize(const TokenizeOptions& options, Report& report);
 
+struct AllreduceOptions {
+  uint64_t size = 64 << 20;
+  bool integers = false;
+  uint32_t repeats = 5;
+  bool with_mpi = true;
+  int entries = 256;
+  int window = 128;
+  double timeout = 30;
+  bool plain = false;
+  std::string switch_ip;
+  std::string interface;
+  std::string shared_memory;
+  ConfigOptions config;
+};
+void run_allreduce(const AllreduceOptions& options, Report& report);
+
 struct MatmulOptions {
   std::filesystem::path w;
   std::filesystem::path x;

@@ -4,6 +4,7 @@ cli = declare_dependency(
   link_with: [
     static_library(
       'cli',
+      'allreduce_command.cpp',
       'bench_command.cpp',
       'doctor_command.cpp',
       'explanation.cpp',
@@ -34,5 +35,5 @@ cli = declare_dependency(
       override_options: 'optimization=0',  # It runs once, and CLI11 is slow to optimise.
     ),
   ],
-  dependencies: cli_parts,
+  dependencies: [cli_parts, allreduce_benchmark, soft_switch.partial_dependency(links: true)],
 )

@@ -28,7 +28,7 @@ nlohmann::json json_of(const JsonText& value) { return nlohmann::json::parse(val
 void print_to_stderr(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
 void Report::print(std::string_view text) const {
-  if (!json_) print_to_stdout(text);
+  if (!json_ && !silent_) print_to_stdout(text);
 }
 
 void Report::set(const std::string& key, Value value) { fields_.emplace_back(key, std::move(value)); }
@@ -38,6 +38,7 @@ void Report::summarise(std::string_view label, std::string_view text) {
 }
 
 void Report::finish() const {
+  if (silent_) return;
   if (json_) {
     auto object = nlohmann::json::object();
     for (const auto& [key, value] : fields_) {

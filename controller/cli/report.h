@@ -28,11 +28,14 @@ class Report {
   void set(const std::string& key, Value value);
   // A line of the summary.
   void summarise(std::string_view label, std::string_view text);
+  // For ranks other than the first: from now on it prints nothing.
+  void silence() { silent_ = true; }
   // Prints the object and the summary, once the command has succeeded.
   void finish() const;
 
  private:
   bool json_;
+  bool silent_ = false;
   std::vector<std::pair<std::string, Value>> fields_;
   std::string summary_;
 };

@@ -1,5 +1,3 @@
-ring_ports = cpp.find_library('rte_net_ring')
-
 launch = declare_dependency(
   link_with: static_library(
     'launch',
