@@ -1,7 +1,6 @@
 """Measures what each precision preset costs and loses, a short piece at a time.
 
     python scripts/precision_study.py measure openai-community/gpt2 text.txt --positions 256
-    python scripts/precision_study.py shortlist openai-community/gpt2 text.txt --positions 5000
     python scripts/precision_study.py report --plot docs/precision.svg
 
 Each finished piece is kept under --results and is not run again, so a study can be stopped and resumed.
@@ -26,14 +25,13 @@ from numpy.typing import NDArray
 
 BUILD = Path(__file__).resolve().parents[1] / "build"
 PRESETS = ["fine", "standard", "fast", "paper"]
-SHORTLIST = "shortlist"
 
 Logits = NDArray[np.float32]
 
 
 @dataclass
 class Measurement:
-    """Totals over one piece of text. The judge is transformers, or for the shortlist, the full head."""
+    """Totals over one piece of text."""
 
     model: str
     variant: str
@@ -109,17 +107,13 @@ def run_perplexity(program: Path, model: str, text: str, options: list[str]) -> 
 
 def measure_piece(arguments: argparse.Namespace, variant: str, text: str, count: int) -> Measurement:
     label = arguments.label or arguments.model
-    options = ["--max-tokens", str(count), "--precision", "fast" if variant == SHORTLIST else variant]
+    options = ["--max-tokens", str(count), "--precision", variant]
     report, logits = run_perplexity(arguments.program, arguments.model, text, options)
-    if variant == SHORTLIST:
-        _, judge = run_perplexity(arguments.program, arguments.model, text, [*options, "--head", "full"])
-    elif arguments.source:
+    if arguments.source:
         return against_float_reference(label, variant, report)
-    else:
-        from judges.expected_logits import expected_logits
+    from judges.expected_logits import expected_logits
 
-        judge = expected_logits(arguments.model, text, max_tokens=count)
-    return compare(label, variant, report, logits, judge)
+    return compare(label, variant, report, logits, expected_logits(arguments.model, text, max_tokens=count))
 
 
 def measure(arguments: argparse.Namespace) -> None:
@@ -165,21 +159,15 @@ def report(arguments: argparse.Namespace) -> None:
     groups = defaultdict(list)
     for path in sorted(arguments.results.glob("*.json")):
         piece = Measurement(**json.loads(path.read_text()))
-        groups[piece.model, [*PRESETS, SHORTLIST].index(piece.variant)].append(piece)
+        groups[piece.model, PRESETS.index(piece.variant)].append(piece)
 
     points: dict[str, dict[str, tuple[float, float]]] = defaultdict(dict)
-    notes = []
     print("| Model | Preset | Positions | KL | Top-1 | Perplexity | In float32 | Frames a token |")
     print("|---" * 8 + "|")
     for (model, _), pieces in sorted(groups.items()):
         variant = pieces[0].variant
         positions = sum(piece.positions for piece in pieces)
         misses = sum(piece.misses for piece in pieces)
-        if variant == SHORTLIST:
-            notes.append(
-                f"{model}: the shortlist missed the best token at {misses} of {positions} positions."
-            )
-            continue
         kl = sum(piece.divergence for piece in pieces) / positions
         frames = sum(piece.frames for piece in pieces) / positions / 1e6
         scored = positions - len(pieces)
@@ -190,7 +178,6 @@ def report(arguments: argparse.Namespace) -> None:
             f"| {ours:.2f} | {theirs:.2f} | {frames:.1f} M |"
         )
         points[model][variant] = kl, frames
-    print("", *notes, sep="\n")
     if arguments.plot:
         if not points:
             sys.exit("there is nothing to plot; run `measure` first")
@@ -215,8 +202,6 @@ def main() -> None:
     presets = commands.add_parser("measure", parents=[running], help="compare presets with transformers")
     presets.add_argument("--presets", dest="variants", nargs="+", choices=PRESETS, default=PRESETS)
     presets.set_defaults(action=measure)
-    shortlist = commands.add_parser(SHORTLIST, parents=[running], help="compare fast's head with a full one")
-    shortlist.set_defaults(action=measure, variants=[SHORTLIST])
     table = commands.add_parser("report", parents=[common], help="print a table of all finished pieces")
     table.add_argument("--plot", type=Path)
     table.set_defaults(action=report)

@@ -3,3 +3,4 @@ executable('decode_checkpoint', 'decode_checkpoint.cpp', cpp_args: simd_args, de
 executable('wiremul-reference', 'reference_main.cpp', dependencies: cli, override_options: 'optimization=3')
 executable('resolve_model', 'resolve_model.cpp', dependencies: hub)
 executable('swx_switch', 'swx_switch.cpp', cpp_args: '-DALLOW_EXPERIMENTAL_API', dependencies: dpdk_wrappers)
+executable('shortlist_misses', 'shortlist_misses.cpp', dependencies: [calculator, checkpoint, config, host_reference, model, tokenizer])
