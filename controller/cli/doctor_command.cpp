@@ -11,7 +11,7 @@ void run_doctor(const ConfigOptions& options, Report& report) {
   const Config config = options.load();
   const NetworkPlan plan = plan_network(config);
   const Placement placement = place_pipeline(config, plan);
-  Demand demand{megabytes_needed(config, placement)};
+  HostNeeds demand{megabytes_needed(config, placement)};
   for (const auto* cpus : {&placement.planners, &placement.tx_workers, &placement.rx_counters})
     demand.cpus.insert(cpus->begin(), cpus->end());
 

@@ -25,13 +25,13 @@ struct Finding {
 using Findings = std::vector<Finding>;
 
 // What a run of this configuration would take.
-struct Demand {
+struct HostNeeds {
   size_t megabytes;
   std::set<int> cpus;  // Those that stages are pinned to.
 };
 
 // Hugepages, governor, isolation and limits.
-Findings examine_host(const Machine& machine, const Config& config, const Demand& demand);
+Findings examine_host(const Machine& machine, const Config& config, const HostNeeds& demand);
 // Drivers, IOMMU, mlx4 options, links, and who holds the ports.
 Findings examine_nics(const Machine& machine, const Config& config);
 // Logs in to each managed switch, and reads its ports and configuration.

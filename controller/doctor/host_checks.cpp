@@ -76,7 +76,7 @@ Finding check_limits(const Machine& machine, const Config& config, size_t needed
 
 }  // namespace
 
-Findings examine_host(const Machine& machine, const Config& config, const Demand& demand) {
+Findings examine_host(const Machine& machine, const Config& config, const HostNeeds& demand) {
   return {check_hugepages(machine, config, demand.megabytes), check_governor(machine, demand.cpus),
           check_isolation(machine, config, demand.cpus), check_limits(machine, config, demand.megabytes)};
 }

@@ -13,7 +13,7 @@
 namespace wiremul {
 namespace {
 
-ModelInfo describe_model(const Settings& settings, const Transformer& transformer,
+ModelInfo describe_model(const ModelSettings& settings, const Transformer& transformer,
                          const ModelOptions& options) {
   if (options.context > transformer.trained_context) {
     throw InputError(
@@ -42,7 +42,8 @@ void look_up_row(const Matrix& table, uint32_t row, std::span<float> out) {
 }  // namespace
 
 struct Model::State {
-  State(const Checkpoint& checkpoint, const Settings& settings, Calculator& adder, const ModelOptions& chosen)
+  State(const Checkpoint& checkpoint, const ModelSettings& settings, Calculator& adder,
+        const ModelOptions& chosen)
       : files(checkpoint.files),
         options(chosen),
         transformer(load_transformer(checkpoint, settings)),
@@ -120,7 +121,7 @@ struct Model::State {
 };
 
 Model::Model(const Checkpoint& checkpoint, Calculator& calculator, const ModelOptions& options)
-    : state_(std::make_unique<State>(checkpoint, Settings(checkpoint), calculator, options)) {
+    : state_(std::make_unique<State>(checkpoint, ModelSettings(checkpoint), calculator, options)) {
   for (const auto& file : checkpoint.files) calculator.share(file);
   calculator.share(state_->cache.mapping());
 }

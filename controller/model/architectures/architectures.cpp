@@ -3,7 +3,7 @@
 namespace wiremul {
 namespace {
 
-Transformer load_architecture(const Settings& settings, TensorReader& tensors) {
+Transformer load_architecture(const ModelSettings& settings, TensorReader& tensors) {
   const std::string& name = settings.architecture();
   if (name == "gpt2") return load_gpt2(settings, tensors);
   if (name == "llama") return load_llama(settings, tensors);
@@ -14,7 +14,7 @@ Transformer load_architecture(const Settings& settings, TensorReader& tensors) {
 
 }  // namespace
 
-Transformer load_transformer(const Checkpoint& checkpoint, const Settings& settings) {
+Transformer load_transformer(const Checkpoint& checkpoint, const ModelSettings& settings) {
   settings.allow_only({"quantization_config.quant_method"}, {"mxfp4"});
   settings.allow_only({"is_causal", "attention.causal"}, {true});
   TensorReader tensors(checkpoint);
@@ -23,7 +23,7 @@ Transformer load_transformer(const Checkpoint& checkpoint, const Settings& setti
   return model;
 }
 
-void load_vocabulary(const Settings& settings, TensorReader& tensors, const std::string& embedding,
+void load_vocabulary(const ModelSettings& settings, TensorReader& tensors, const std::string& embedding,
                      bool tied_by_default, Transformer& model) {
   const Name table{embedding + ".weight", "token_embd.weight"};
   const Name head{"lm_head.weight", "output.weight"};

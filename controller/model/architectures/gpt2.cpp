@@ -3,7 +3,7 @@
 namespace wiremul {
 namespace {
 
-Layer load_gpt2_layer(const Settings& settings, TensorReader& tensors, uint32_t index, uint32_t width,
+Layer load_gpt2_layer(const ModelSettings& settings, TensorReader& tensors, uint32_t index, uint32_t width,
                       double epsilon) {
   const Name block = Name{"h", "blk"} / std::to_string(index);
   const uint32_t inner = settings.count({"n_inner", "feed_forward_length"}, 4 * width);
@@ -30,7 +30,7 @@ Layer load_gpt2_layer(const Settings& settings, TensorReader& tensors, uint32_t 
 
 }  // namespace
 
-Transformer load_gpt2(const Settings& settings, TensorReader& tensors) {
+Transformer load_gpt2(const ModelSettings& settings, TensorReader& tensors) {
   settings.allow_only({"activation_function"}, {"gelu_new", "gelu_pytorch_tanh", "gelu_fast"});
   settings.allow_only({"scale_attn_weights"}, {true});
   settings.allow_only({"scale_attn_by_inverse_layer_idx"}, {false});

@@ -4,7 +4,7 @@ namespace wiremul {
 namespace {
 
 // Unless the layers' types are listed, every second one slides, starting with the first.
-void set_windows(const Settings& settings, std::vector<Layer>& layers) {
+void set_windows(const ModelSettings& settings, std::vector<Layer>& layers) {
   const Name list{"layer_types"};
   const std::vector<std::string> types = settings.texts(list);
   if (!types.empty() && types.size() != layers.size())
@@ -19,7 +19,8 @@ void set_windows(const Settings& settings, std::vector<Layer>& layers) {
   }
 }
 
-FeedForward load_experts(const Settings& settings, TensorReader& tensors, const Name& block, uint32_t width) {
+FeedForward load_experts(const ModelSettings& settings, TensorReader& tensors, const Name& block,
+                         uint32_t width) {
   const Name per_token{"num_experts_per_tok", "expert_used_count"};
   const uint32_t count = settings.count({"num_local_experts", "expert_count"});
   const uint32_t inner = settings.count({"intermediate_size", "expert_feed_forward_length"});
@@ -49,7 +50,7 @@ FeedForward load_experts(const Settings& settings, TensorReader& tensors, const 
 
 }  // namespace
 
-Transformer load_gpt_oss(const Settings& settings, TensorReader& tensors) {
+Transformer load_gpt_oss(const ModelSettings& settings, TensorReader& tensors) {
   // Unlike the others, this architecture has a default RoPE scaling, so silence would not mean "none".
   if (!settings.is_gguf() && !settings.mentions({"rope_scaling"}) && !settings.has({"rope_parameters"})) {
     settings.refuse({"rope_scaling"}, "copy it from the published config.json");

@@ -2,7 +2,7 @@
 
 namespace wiremul {
 
-Transformer load_llama(const Settings& settings, TensorReader& tensors) {
+Transformer load_llama(const ModelSettings& settings, TensorReader& tensors) {
   settings.allow_only({"", "expert_count"}, {0.0});  // Mixtral calls itself llama in GGUF.
   refuse_sliding_windows(settings);
   Transformer model = load_llama_family(settings, tensors, {});

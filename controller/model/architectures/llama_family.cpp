@@ -3,7 +3,7 @@
 namespace wiremul {
 namespace {
 
-Heads read_heads(const Settings& settings, const FamilyTraits& traits, uint32_t model_width) {
+Heads read_heads(const ModelSettings& settings, const FamilyTraits& traits, uint32_t model_width) {
   const Name key_heads{"num_key_value_heads", "attention.head_count_kv"};
   const Name head_width{"head_dim", "attention.key_length"};
   Heads heads;
@@ -18,7 +18,7 @@ Heads read_heads(const Settings& settings, const FamilyTraits& traits, uint32_t 
 }
 
 // GGUF has no settings for biases: they are there or not.
-Bias bias_by(const Settings& settings, const std::string& flag, bool fallback) {
+Bias bias_by(const ModelSettings& settings, const std::string& flag, bool fallback) {
   if (settings.is_gguf() && !fallback) return Bias::if_stored;
   return settings.flag({flag}, fallback) ? Bias::present : Bias::absent;
 }
@@ -38,7 +38,8 @@ Attention load_attention(TensorReader& tensors, const Name& block, const Transfo
 
 Name block_name(uint32_t layer) { return Name{"layers", "blk"} / std::to_string(layer); }
 
-Transformer load_llama_family(const Settings& settings, TensorReader& tensors, const FamilyTraits& traits) {
+Transformer load_llama_family(const ModelSettings& settings, TensorReader& tensors,
+                              const FamilyTraits& traits) {
   settings.allow_only({"hidden_act"}, {"silu", "swish"});
   Transformer model;
   model.width = settings.count({"hidden_size", "embedding_length"});
@@ -62,7 +63,7 @@ Transformer load_llama_family(const Settings& settings, TensorReader& tensors, c
   return model;
 }
 
-void load_swiglu(const Settings& settings, TensorReader& tensors, Transformer& model) {
+void load_swiglu(const ModelSettings& settings, TensorReader& tensors, Transformer& model) {
   const uint32_t inner = settings.count({"intermediate_size", "feed_forward_length"});
   const Bias bias = bias_by(settings, "mlp_bias", false);
   for (uint32_t index = 0; index < model.layers.size(); ++index) {
@@ -77,7 +78,7 @@ void load_swiglu(const Settings& settings, TensorReader& tensors, Transformer& m
   }
 }
 
-void refuse_sliding_windows(const Settings& settings) {
+void refuse_sliding_windows(const ModelSettings& settings) {
   settings.allow_only({"use_sliding_window"}, {false});
   settings.allow_only({"", "attention.sliding_window"}, {0.0});
   for (const std::string& type : settings.texts({"layer_types"})) {

@@ -17,13 +17,14 @@ struct FamilyTraits {
 };
 
 // All but the feed-forward networks: embeddings, RMSNorm, and grouped-query attention with RoPE.
-Transformer load_llama_family(const Settings& settings, TensorReader& tensors, const FamilyTraits& traits);
+Transformer load_llama_family(const ModelSettings& settings, TensorReader& tensors,
+                              const FamilyTraits& traits);
 
 // Gives each layer one SwiGLU network.
-void load_swiglu(const Settings& settings, TensorReader& tensors, Transformer& model);
+void load_swiglu(const ModelSettings& settings, TensorReader& tensors, Transformer& model);
 
 // For architectures whose every layer sees the whole context.
-void refuse_sliding_windows(const Settings& settings);
+void refuse_sliding_windows(const ModelSettings& settings);
 
 Name block_name(uint32_t layer);
 

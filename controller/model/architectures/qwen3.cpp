@@ -2,7 +2,7 @@
 
 namespace wiremul {
 
-Transformer load_qwen3(const Settings& settings, TensorReader& tensors) {
+Transformer load_qwen3(const ModelSettings& settings, TensorReader& tensors) {
   refuse_sliding_windows(settings);
   Transformer model = load_llama_family(settings, tensors, {.head_width = 128});
   for (uint32_t index = 0; index < model.layers.size(); ++index) {

@@ -10,16 +10,16 @@ namespace {
 constexpr double kFullTurn = 2 * std::numbers::pi;
 
 // transformers 5 renamed rope_scaling to rope_parameters, and moved rope_theta into it.
-std::string rope_section(const Settings& settings) {
+std::string rope_section(const ModelSettings& settings) {
   return settings.has({"rope_scaling"}) ? "rope_scaling" : "rope_parameters";
 }
 
-Name scaling_name(const Settings& settings, const std::string& folder, const std::string& gguf = "") {
+Name scaling_name(const ModelSettings& settings, const std::string& folder, const std::string& gguf = "") {
   return {folder.empty() ? "" : rope_section(settings) + "." + folder,
           gguf.empty() ? "" : "rope.scaling." + gguf};
 }
 
-double read_base(const Settings& settings, double fallback) {
+double read_base(const ModelSettings& settings, double fallback) {
   Name name{"rope_theta", "rope.freq_base"};
   for (const Name& inner : {Name{"rope_parameters.rope_theta"}, Name{"rope_scaling.rope_theta"}}) {
     if (settings.has(inner)) name = inner;
@@ -35,7 +35,7 @@ double blend_frequency(double frequency, double factor, double kept) {
 }
 
 // Pairs that turn often within the original context keep their frequency.
-void scale_as_llama3(const Settings& settings, std::vector<double>& frequencies) {
+void scale_as_llama3(const ModelSettings& settings, std::vector<double>& frequencies) {
   const Name high_name = scaling_name(settings, "high_freq_factor");
   const double factor = settings.positive(scaling_name(settings, "factor"));
   const double low = settings.positive(scaling_name(settings, "low_freq_factor"));
@@ -49,7 +49,7 @@ void scale_as_llama3(const Settings& settings, std::vector<double>& frequencies)
 }
 
 // Likewise, but the ramp is linear in a pair's index. Returns the magnitude.
-double scale_as_yarn(const Settings& settings, const RopeDefaults& defaults, double base,
+double scale_as_yarn(const ModelSettings& settings, const RopeDefaults& defaults, double base,
                      uint32_t trained_context, std::vector<double>& frequencies) {
   settings.allow_only(scaling_name(settings, "mscale", "yarn_log_multiplier"), {0.0});
   settings.allow_only(scaling_name(settings, "mscale_all_dim", "yarn_attn_factor"), {});
@@ -87,7 +87,7 @@ void apply_stored_divisors(TensorReader& tensors, std::vector<double>& frequenci
 
 }  // namespace
 
-Rope load_rope(const Settings& settings, TensorReader& tensors, const RopeDefaults& defaults,
+Rope load_rope(const ModelSettings& settings, TensorReader& tensors, const RopeDefaults& defaults,
                uint32_t head_width, uint32_t trained_context) {
   settings.allow_only({"partial_rotary_factor", "rope.scale_linear"}, {1.0});
   settings.allow_only(scaling_name(settings, "partial_rotary_factor", "attn_factor"), {1.0});

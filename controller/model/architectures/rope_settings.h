@@ -10,7 +10,7 @@ struct RopeDefaults {
 };
 
 // RoPE that is unscaled, or scaled linearly, as in Llama 3, or by YaRN. Any other is refused by name.
-Rope load_rope(const Settings& settings, TensorReader& tensors, const RopeDefaults& defaults,
+Rope load_rope(const ModelSettings& settings, TensorReader& tensors, const RopeDefaults& defaults,
                uint32_t head_width, uint32_t trained_context);
 
 }  // namespace wiremul

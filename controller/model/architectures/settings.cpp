@@ -40,7 +40,7 @@ std::string quote_setting(const MetadataValue& value) {
 
 }  // namespace
 
-Settings::Settings(const Checkpoint& checkpoint)
+ModelSettings::ModelSettings(const Checkpoint& checkpoint)
     : is_gguf_(checkpoint.format == Checkpoint::Format::gguf),
       source_(is_gguf_ ? checkpoint.path : checkpoint.path / "config.json") {
   if (is_gguf_) {
@@ -61,25 +61,26 @@ Settings::Settings(const Checkpoint& checkpoint)
   architecture_ = text({"model_type", "general.architecture"});
 }
 
-std::string Settings::key_of(const Name& name) const {
+std::string ModelSettings::key_of(const Name& name) const {
   if (!is_gguf_) return name.folder;
   if (name.gguf.empty() || name.gguf.starts_with("general.")) return name.gguf;
   return architecture_ + "." + name.gguf;
 }
 
-bool Settings::mentions(const Name& name) const {
+bool ModelSettings::mentions(const Name& name) const {
   const std::string key = key_of(name);
   return !key.empty() && values_.contains(key);
 }
 
-const MetadataValue* Settings::find(const Name& name) const {
+const MetadataValue* ModelSettings::find(const Name& name) const {
   if (!mentions(name)) return nullptr;
   const std::optional<MetadataValue>& value = values_.at(key_of(name));
   return value ? &*value : nullptr;
 }
 
 template <class Value>
-Value Settings::get(const Name& name, const std::optional<Value>& fallback, std::string_view kind) const {
+Value ModelSettings::get(const Name& name, const std::optional<Value>& fallback,
+                         std::string_view kind) const {
   const MetadataValue* found = find(name);
   if (found == nullptr) {
     if (fallback) return *fallback;
@@ -89,7 +90,7 @@ Value Settings::get(const Name& name, const std::optional<Value>& fallback, std:
   return std::get<Value>(*found);
 }
 
-uint32_t Settings::count(const Name& name, std::optional<uint32_t> fallback) const {
+uint32_t ModelSettings::count(const Name& name, std::optional<uint32_t> fallback) const {
   const auto value = get<double>(name, fallback, "a number");
   if (!(value >= 1 && value <= kLargestSetting && value == std::floor(value))) {
     refuse(name, fmt::format("it must be a whole number from 1 to {}", kLargestSetting));
@@ -97,25 +98,25 @@ uint32_t Settings::count(const Name& name, std::optional<uint32_t> fallback) con
   return static_cast<uint32_t>(value);
 }
 
-double Settings::positive(const Name& name, std::optional<double> fallback) const {
+double ModelSettings::positive(const Name& name, std::optional<double> fallback) const {
   const auto value = get<double>(name, fallback, "a number");
   if (!(value >= 1e-30 && value <= 1e30)) refuse(name, "it must be from 1e-30 to 1e30");
   return value;
 }
 
-bool Settings::flag(const Name& name, bool fallback) const {
+bool ModelSettings::flag(const Name& name, bool fallback) const {
   return get<bool>(name, fallback, "true or false");
 }
 
-std::string Settings::text(const Name& name, const std::optional<std::string>& fallback) const {
+std::string ModelSettings::text(const Name& name, const std::optional<std::string>& fallback) const {
   return get(name, fallback, "a string");
 }
 
-std::vector<std::string> Settings::texts(const Name& name) const {
+std::vector<std::string> ModelSettings::texts(const Name& name) const {
   return get(name, std::make_optional<std::vector<std::string>>(), "a list");
 }
 
-void Settings::allow_only(const Name& name, const std::vector<MetadataValue>& allowed) const {
+void ModelSettings::allow_only(const Name& name, const std::vector<MetadataValue>& allowed) const {
   const MetadataValue* found = find(name);
   if (found == nullptr) return;
   std::vector<std::string> quoted;
@@ -127,7 +128,7 @@ void Settings::allow_only(const Name& name, const std::vector<MetadataValue>& al
   refuse(name, fmt::format("use a model that has {}", fmt::join(quoted, " or ")));
 }
 
-void Settings::refuse(const Name& name, std::string_view reason) const {
+void ModelSettings::refuse(const Name& name, std::string_view reason) const {
   const MetadataValue* found = find(name);
   throw InputError("{}: {} {} is not supported; {}", source_, key_of(name),
                    found != nullptr ? "= " + quote_setting(*found) : "left unset", reason);

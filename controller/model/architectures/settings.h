@@ -23,9 +23,9 @@ inline constexpr uint32_t kLargestSetting = 1U << 24;
 // A model's config.json, where "a.b" is b inside the object a, or its GGUF metadata, without the
 // architecture's prefix. A null counts as absent. A setting that is absent without a fallback, or has the
 // wrong type or range, is an InputError that names it.
-class Settings {
+class ModelSettings {
  public:
-  explicit Settings(const Checkpoint& checkpoint);
+  explicit ModelSettings(const Checkpoint& checkpoint);
 
   const std::string& architecture() const { return architecture_; }
   bool is_gguf() const { return is_gguf_; }
