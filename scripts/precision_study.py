@@ -96,7 +96,7 @@ def pieces_of(source: str, text: str, positions: int, length: int) -> Iterator[t
 def run_perplexity(program: Path, model: str, text: str, options: list[str]) -> tuple[dict[str, Any], Logits]:
     with tempfile.TemporaryDirectory() as folder:
         logits = Path(folder) / "logits.npy"
-        command = [str(program), "perplexity", "--model", model, "--file", "/dev/stdin", "--json"]
+        command = [str(program.resolve()), "perplexity", "--model", model, "--file", "/dev/stdin", "--json"]
         done = subprocess.run(
             [*command, "--logits", str(logits), *options], input=text.encode(), capture_output=True
         )
