@@ -16,6 +16,7 @@ class Backend : public JobRunner {
   virtual Traffic traffic() const = 0;
   virtual std::string_view mode() const = 0;
   virtual int lanes() const = 0;
+  virtual PipelineShape shape() const { return {}; }
 };
 
 using BackendFactory = std::function<std::unique_ptr<Backend>(const Config&, const NetworkOptions&)>;

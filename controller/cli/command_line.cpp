@@ -80,6 +80,19 @@ void add_run_options(CLI::App& command, RunOptions& options, const BackendFactor
       ->excludes(pcap);
 }
 
+// Call it after adding the options that the report names, because callbacks run in that order.
+void add_report_option(CLI::App& command, RunOptions& options, const std::string* model = nullptr,
+                       const std::string* prompt = nullptr) {
+  const auto request = [=, &options, name = command.get_name()](const std::string& file) {
+    options.report = {file, name, model ? std::optional(*model) : std::nullopt, prompt ? *prompt : ""};
+  };
+  command
+      .add_option_function<std::string>("--report", request, "Write a page about the run, or its data alone")
+      ->type_name("FILE.html|FILE.json")
+      ->group("Options")
+      ->excludes("--dry-run");
+}
+
 void add_preset_option(CLI::App& command, PrecisionOptions& options) {
   command.option_defaults()->group("Precision");
   std::map<std::string, Preset> presets;
@@ -171,6 +184,8 @@ class CommandLine {
     add_serve();
     add_switch();
     add_allreduce();
+    add_top();
+    add_tune();
   }
 
   void run(int argc, char** argv) {
@@ -218,6 +233,7 @@ class CommandLine {
         ->check(between(1e-9, 1));
     command.add_option("--seed", options.seed, "For sampling (default: random)")->check(between(0, 0x1p64));
     add_inference_options(command, options.inference, start_backend_);
+    add_report_option(command, options.inference.run, &options.inference.model, &options.prompt);
   }
 
   void add_perplexity() {
@@ -229,6 +245,7 @@ class CommandLine {
     command.add_option("--logits", options.logits, "Write float32 [tokens, vocabulary]")
         ->type_name("OUT.npy");
     add_inference_options(command, options.inference, start_backend_);
+    add_report_option(command, options.inference.run, &options.inference.model);
   }
 
   void add_bench() {
@@ -278,6 +295,7 @@ class CommandLine {
     add_preset_option(command, options.precision);
     add_units_option(command, "--units", options.precision.head_units, "floats");
     add_run_options(command, options.run, start_backend_);
+    add_report_option(command, options.run);
     explain->excludes("--dry-run");
   }
 
@@ -350,6 +368,24 @@ class CommandLine {
     command.add_option("--timeout", options.timeout, "Seconds to wait for other ranks")
         ->capture_default_str()
         ->check(between(0.001, 1e6));
+  }
+
+  void add_top() {
+    auto [command, options] = add_command("top", "Watch a running pipeline", run_top);
+    command.add_option("RUN", options.run, "A run's name or pid, if there are several");
+    command.add_option("--interval", options.interval, "Seconds that a reading spans")
+        ->capture_default_str()
+        ->check(between(0.05, 60));
+    command.add_flag("--once", options.once, "Print one reading, as into a pipe");
+  }
+
+  void add_tune() {
+    auto [command, options] = add_command("tune", "Find the fastest lossless settings, as TOML", run_tune);
+    command.add_option("--seconds", options.seconds, "The time budget")
+        ->capture_default_str()
+        ->check(between(1, 86400));
+    options.start_backend = start_backend_;
+    add_config_options(command, options.config);
   }
 
   CLI::App app_{"Transformer inference with an Ethernet switch as the adder.", "wiremul"};

@@ -72,4 +72,18 @@ struct MatmulOptions {
 };
 void run_matmul(const MatmulOptions& options, Report& report);
 
+struct TopOptions {
+  std::optional<std::string> run;
+  double interval = 1;
+  bool once = false;
+};
+void run_top(const TopOptions& options, Report& report);
+
+struct TuneOptions {
+  ConfigOptions config;
+  double seconds = 60;
+  BackendFactory start_backend = nullptr;
+};
+void run_tune(const TuneOptions& options, Report& report);
+
 }  // namespace wiremul

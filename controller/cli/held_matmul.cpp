@@ -51,6 +51,7 @@ class HeldBackend final : public Backend {
   }
   std::string_view mode() const override { return name_of(mode_); }
   int lanes() const override { return 1; }
+  PipelineShape shape() const override { return shape_; }
   void watch() override { lab_.pipeline().watch(); }
   uint64_t free_mbufs() const override { return count_free_mbufs(); }
 
@@ -58,6 +59,7 @@ class HeldBackend final : public Backend {
   std::shared_ptr<const HeldWeights> weights_;
   Lab lab_;
   Mode mode_ = lab_.pipeline().mode();
+  PipelineShape shape_ = lab_.pipeline().shape();
   std::optional<HeldRunner> runner_;
   std::function<void(const AcceptedPart&)> observer_;
   double seconds_ = 0;

@@ -18,6 +18,7 @@ class NetworkBackend final : public Backend {
   Traffic traffic() const override { return network_.traffic(); }
   std::string_view mode() const override { return name_of(network_.mode()); }
   int lanes() const override { return network_.lanes(); }
+  PipelineShape shape() const override { return network_.shape(); }
 
  private:
   Network network_;

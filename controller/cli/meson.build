@@ -1,4 +1,5 @@
 cli_parts = [bench, calculator, checkpoint, config, generation, hub, launch, model, readout, serve, tokenizer, topology]
+version_define = '-DWIREMUL_VERSION="@0@"'.format(meson.project_version())
 
 cli = declare_dependency(
   link_with: [
@@ -28,10 +29,26 @@ cli = declare_dependency(
       dependencies: [cli_parts, doctor, json],
     ),
     static_library(
+      'insight',
+      'run_report/figures.cpp',
+      'run_report/job_log.cpp',
+      'run_report/page.cpp',
+      'run_report/report_file.cpp',
+      'top/activity.cpp',
+      'top/screen.cpp',
+      'top/snapshot.cpp',
+      'top/top_command.cpp',
+      'tune/search.cpp',
+      'tune/trial.cpp',
+      'tune/tune_command.cpp',
+      dependencies: [cli_parts, dpdk_wrappers, json, ncurses],
+      cpp_args: version_define,
+    ),
+    static_library(
       'command_line',
       'command_line.cpp',
       dependencies: [base, cli11],
-      cpp_args: '-DWIREMUL_VERSION="@0@"'.format(meson.project_version()),
+      cpp_args: version_define,
       override_options: 'optimization=0',  # It runs once, and CLI11 is slow to optimise.
     ),
   ],

@@ -21,9 +21,17 @@ struct ConfigOptions {
   Config load() const;
 };
 
+struct ReportOptions {
+  std::filesystem::path file;
+  std::string command;
+  std::optional<std::string> model;  // An empty name stands for model.name.
+  std::string prompt;
+};
+
 struct RunOptions {
   ConfigOptions config;
   NetworkOptions network;
+  std::optional<ReportOptions> report;
   bool dry_run = false;
   bool verify = false;
   BackendFactory start_backend;

@@ -39,12 +39,14 @@ void Report::summarise(std::string_view label, std::string_view text) {
 
 void Report::finish() const {
   if (silent_) return;
-  if (json_) {
+  if (json_ || reader_) {
     auto object = nlohmann::json::object();
     for (const auto& [key, value] : fields_) {
       object[key] = std::visit([](const auto& held) { return json_of(held); }, value);
     }
-    print_to_stdout(object.dump() + "\n");
+    const std::string text = object.dump() + "\n";
+    if (json_) print_to_stdout(text);
+    if (reader_) reader_(text);
   }
   print_to_stderr(summary_);
 }

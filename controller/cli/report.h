@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -30,6 +31,8 @@ class Report {
   void summarise(std::string_view label, std::string_view text);
   // For ranks other than the first: from now on it prints nothing.
   void silence() { silent_ = true; }
+  // Gives `reader` the JSON object too, once the command has succeeded.
+  void also_give_to(std::function<void(const std::string&)> reader) { reader_ = std::move(reader); }
   // Prints the object and the summary, once the command has succeeded.
   void finish() const;
 
@@ -38,6 +41,7 @@ class Report {
   bool silent_ = false;
   std::vector<std::pair<std::string, Value>> fields_;
   std::string summary_;
+  std::function<void(const std::string&)> reader_;
 };
 
 void print_to_stderr(std::string_view text);

@@ -7,7 +7,9 @@
 
 namespace wiremul {
 
-Session::Session(const RunOptions& options) : options_(options), config_(options.config.load()) {}
+Session::Session(const RunOptions& options) : options_(options), config_(options.config.load()) {
+  if (options.report) report_file_ = std::make_shared<ReportFile>(*options.report);
+}
 
 void Session::start() {
   throw_if_interrupted();
@@ -20,7 +22,11 @@ void Session::start() {
   }
   backend_ = options_.start_backend(config_, options_.network);
   runner_ = backend_.get();
-  if (options_.verify) runner_ = &verifier_.emplace(*backend_);
+  if (report_file_) {
+    runner_ = &job_log_.emplace(*backend_);
+    observe([](const AcceptedPart&) {});
+  }
+  if (options_.verify) runner_ = &verifier_.emplace(*runner_);
   for (const auto& mapping : std::exchange(early_mappings_, {})) runner_->share(mapping);
 }
 
@@ -38,7 +44,11 @@ void Session::run(const Job& job, std::span<int64_t> results) {
 }
 
 void Session::observe(std::function<void(const AcceptedPart&)> observer) {
-  if (backend_) backend_->observe(std::move(observer));
+  if (!backend_) return;
+  backend_->observe([this, observer = std::move(observer)](const AcceptedPart& part) {
+    if (job_log_) job_log_->mark();
+    observer(part);
+  });
 }
 
 Traffic Session::traffic() const {
@@ -79,6 +89,10 @@ void Session::finish(Report& report, const std::optional<TokenWork>& work) {
                      fmt::format("{} lane{} as {}, {}", lanes, lanes == 1 ? "" : "s", backend_->mode(), how));
   }
   report_traffic(report, total, work, dry());
+  if (report_file_) {
+    report_file_->describe_run(config_, *backend_, *job_log_);
+    report.also_give_to([file = report_file_](const std::string& result) { file->write(result); });
+  }
   if (verifier_) {
     report.set("verified_jobs", verifier_->jobs());
     report.summarise("verified",

@@ -5,6 +5,7 @@
 #include "controller/calculator/dry_run.h"
 #include "controller/calculator/verifying_runner.h"
 #include "controller/cli/options.h"
+#include "controller/cli/run_report/report_file.h"
 #include "controller/cli/summary.h"
 
 namespace wiremul {
@@ -37,6 +38,8 @@ class Session final : public JobRunner {
   Config config_;
   std::vector<std::shared_ptr<const Mapping>> early_mappings_;
   std::unique_ptr<Backend> backend_;
+  std::shared_ptr<ReportFile> report_file_;
+  std::optional<JobLog> job_log_;
   std::optional<VerifyingRunner> verifier_;
   std::optional<DryRunner> dry_runner_;
   std::function<void()> before_job_;

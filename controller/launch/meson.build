@@ -1,3 +1,8 @@
+placement = declare_dependency(
+  link_with: static_library('placement', 'placement.cpp', dependencies: [config, hwloc]),
+  dependencies: config,
+)
+
 launch = declare_dependency(
   link_with: static_library(
     'launch',
@@ -7,11 +12,11 @@ launch = declare_dependency(
     'network.cpp',
     'nic_ports.cpp',
     'pipeline.cpp',
-    'placement.cpp',
     'soft_cables.cpp',
+    'telemetry.cpp',
     'trial.cpp',
     'workers.cpp',
-    dependencies: [config, hwloc, machine, netconf, pcap, planner, readout, ring_ports, rx_counter, soft_switch, tx_worker],
+    dependencies: [config, machine, netconf, pcap, placement, planner, readout, ring_ports, rx_counter, soft_switch, tx_worker],
   ),
   dependencies: wire,
 )

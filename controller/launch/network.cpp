@@ -107,6 +107,8 @@ void Network::watch() { state_->lab.pipeline().watch(); }
 
 uint64_t Network::free_mbufs() const { return count_free_mbufs(); }
 
+PipelineShape Network::shape() const { return state_->lab.pipeline().shape(); }
+
 Mode Network::mode() const { return state_->lab.pipeline().mode(); }
 
 int Network::lanes() const { return static_cast<int>(state_->lab.pipeline().lanes().count()); }

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "controller/launch/placement.h"
 #include "controller/scheduler/job.h"
 #include "controller/scheduler/traffic.h"
 #include "shared/config/config.h"
@@ -15,6 +16,13 @@ struct NetworkOptions {
   std::optional<std::filesystem::path> pcap;
   uint64_t pcap_frames = 10000;
   std::function<void(std::string_view)> transcript;  // Hears the switches' replies, on several threads.
+};
+
+// What the pipeline runs with, whether it was configured or chosen.
+struct PipelineShape {
+  Placement placement;
+  int burst = 0;
+  int window = 0;
 };
 
 // The running pipeline and its switches, as a JobRunner. A process can make one, once.
@@ -37,6 +45,7 @@ class Network final : public JobRunner {
   uint64_t free_mbufs() const;  // In all pools.
   Mode mode() const;
   int lanes() const;
+  PipelineShape shape() const;
 
  private:
   struct State;

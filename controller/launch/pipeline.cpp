@@ -27,10 +27,10 @@ Placement place_pipeline(const Config& config, const NetworkPlan& plan) {
   const PortRequest ports{config, plan};
   int rx_ports = 0;
   for (size_t nic = 0; nic < config.nics.size(); ++nic) rx_ports += ports.receives_on(nic);
-  PipelineConfig wanted = config.pipeline;
+  Config wanted = config;
   // A memif's peer must have a queue for each lane, and most have one.
   const auto is_memif = [](const NicConfig& nic) { return nic.vdev.starts_with("net_memif"); };
-  if (wanted.lanes == 0 && std::ranges::any_of(config.nics, is_memif)) wanted.lanes = 1;
+  if (wanted.pipeline.lanes == 0 && std::ranges::any_of(config.nics, is_memif)) wanted.pipeline.lanes = 1;
   return place_stages({wanted, has_soft_switches(config), rx_ports, numa_node_of_nics(config)});
 }
 
@@ -80,7 +80,7 @@ Pipeline::Pipeline(const Config& config, const NetworkPlan& plan, const NetworkO
   arguments.insert(arguments.end(), memory.begin(), memory.end());
   arguments.emplace_back("--proc-type=primary");
   const UnlinkAtEnd unlink{hugepages, run_.name()};
-  eal_.emplace(0, arguments);
+  eal_.emplace(0, arguments, telemetry_fits(run_.name()));
   create_memory_and_ports(config, plan);
   if (hugepages) hugepages->turn = FileDescriptor();
   assign_cpus();
@@ -100,6 +100,7 @@ Pipeline::Pipeline(const Config& config, const NetworkPlan& plan, const NetworkO
   } else {
     workers_->start_threads();
   }
+  telemetry_.emplace(*contract_, mode_, config.pipeline, placement_.controller);
   pin_this_thread(placement_.controller);
 }
 
@@ -134,10 +135,8 @@ void Pipeline::create_memory_and_ports(const Config& config, const NetworkPlan& 
 }
 
 void Pipeline::assign_cpus() {
-  const std::vector<int> none;
   const std::array<const std::vector<int>*, kStageKinds> cpus{
-      &placement_.planners, &placement_.tx_workers, &placement_.rx_counters,
-      contract_->embedded.count != 0 ? &placement_.tx_workers : &none};
+      &placement_.planners, &placement_.tx_workers, &placement_.rx_counters, &placement_.soft_switch};
   std::vector<int> all = placement_.controller;
   for (const auto* of_kind : cpus) all.insert(all.end(), of_kind->begin(), of_kind->end());
   for (size_t kind = 0; kind < kStageKinds; ++kind) {
@@ -147,6 +146,11 @@ void Pipeline::assign_cpus() {
       station.shares_cpu = std::ranges::count(all, station.cpu) > 1;
     }
   }
+}
+
+PipelineShape Pipeline::shape() const {
+  const Settings& settings = contract_->settings;
+  return {placement_, static_cast<int>(settings.burst), static_cast<int>(settings.window)};
 }
 
 void Pipeline::save_capture() {

@@ -7,6 +7,7 @@
 #include "controller/launch/capture_file.h"
 #include "controller/launch/host_ports.h"
 #include "controller/launch/placement.h"
+#include "controller/launch/telemetry.h"
 #include "controller/launch/workers.h"
 #include "controller/scheduler/lanes.h"
 #include "shared/dpdk/eal.h"
@@ -15,6 +16,7 @@
 namespace wiremul {
 
 struct NetworkOptions;
+struct PipelineShape;
 
 // The host's side of a run: DPDK, its memory, the ports and the running stages, soft switches included.
 class Pipeline {
@@ -22,6 +24,7 @@ class Pipeline {
   Pipeline(const Config& config, const NetworkPlan& plan, const NetworkOptions& options);
 
   Mode mode() const { return mode_; }
+  PipelineShape shape() const;
   Lanes& lanes() { return *lanes_; }
   Contract& contract() { return *contract_; }
   const std::vector<HostPortInfo>& nics() const { return ports_->nics; }
@@ -48,6 +51,7 @@ class Pipeline {
   std::optional<Lanes> lanes_;
   std::optional<CaptureFile> capture_;
   std::optional<Workers> workers_;
+  std::optional<Telemetry> telemetry_;
 };
 
 Placement place_pipeline(const Config& config, const NetworkPlan& plan);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "shared/config/config.h"
@@ -9,24 +10,32 @@ struct hwloc_topology;
 
 namespace wiremul {
 
-// The CPU of each stage. A soft switch forwards on its lane's TX CPU.
+// The CPU of each stage.
 struct Placement {
   std::vector<int> planners;
   std::vector<int> tx_workers;
   std::vector<int> rx_counters;
-  std::vector<int> controller;  // It moves among these.
+  std::vector<int> soft_switch;  // Empty without one.
+  std::vector<int> controller;   // It moves among these.
+  int cores = 0;                 // How many there were to choose from.
 };
 
 struct PlacementRequest {
-  const PipelineConfig& pipeline;
+  const Config& config;
   bool soft_switch;
   int rx_ports;
   std::optional<int> numa_node;  // The NIC's.
 };
 
-Placement place_stages(hwloc_topology* machine, const PlacementRequest& request);
+struct HostCpus {
+  hwloc_topology* topology;  // Only the CPUs of this process's cpuset.
+  std::set<int> affinity;
+  std::set<int> isolated;
+};
 
-// On this machine, within the CPUs that this process may use.
+Placement place_stages(const HostCpus& host, const PlacementRequest& request);
+
+// On this machine.
 Placement place_stages(const PlacementRequest& request);
 
 }  // namespace wiremul

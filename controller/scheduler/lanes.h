@@ -50,6 +50,11 @@ class Lanes {
   void wait_until(const std::function<bool()>& ready);
   void set_patience(Clock::duration patience) { patience_ = patience; }
 
+  // For whoever watches the run.
+  void note_lost(uint32_t slot, uint64_t frames) {
+    count_up(contract_.lanes[lane_of_slot_[slot]].lost, frames);
+  }
+
  private:
   struct LaneWatch {
     uint64_t progress = 0;

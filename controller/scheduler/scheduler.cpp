@@ -135,6 +135,7 @@ void Scheduler::reject(uint32_t slot) {
       flight.frames_counted == sent
           ? fmt::format("all {} frames were counted, but the checksum is wrong", sent)
           : fmt::format("{} frames were sent and {} counted", sent, flight.frames_counted);
+  lanes_.note_lost(slot, sent - std::min(sent, flight.frames_counted));
   spdlog::debug("a part failed: {}", outcome);
   if (++flight.piece.failures == kMostFailures) {
     throw FramesLost("a part failed {} times, ever smaller and slower; the last time {}", kMostFailures,

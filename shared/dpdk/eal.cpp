@@ -24,11 +24,12 @@ ssize_t log_dpdk_line(void*, const char* text, size_t length) {
 
 }  // namespace
 
-Eal::Eal(unsigned lcore, std::vector<std::string> arguments) {
+Eal::Eal(unsigned lcore, std::vector<std::string> arguments, bool telemetry) {
   rte_openlog_stream(::fopencookie(nullptr, "w", {.write = log_dpdk_line}));
   // DPDK's default address is inside the range that AddressSanitizer reserves.
   arguments.insert(arguments.begin(), {"wiremul", fmt::format("--lcores={}@{}", lcore, ::sched_getcpu()),
-                                       "--base-virtaddr=0x200000000000", "--no-telemetry"});
+                                       "--base-virtaddr=0x200000000000"});
+  if (!telemetry) arguments.emplace_back("--no-telemetry");
   std::vector<char*> pointers;
   pointers.reserve(arguments.size());
   for (std::string& argument : arguments) pointers.push_back(argument.data());

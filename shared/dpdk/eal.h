@@ -6,11 +6,15 @@
 
 namespace wiremul {
 
+// In a run's folder, and the command that wiremul adds to DPDK's own.
+inline constexpr const char* kTelemetrySocket = "dpdk_telemetry.v2";
+inline constexpr const char* kStatsCommand = "/wiremul/stats";
+
 // DPDK's environment, which a process can start once. Destroy it after all that uses DPDK.
 class Eal {
  public:
   // Mempool caches go by `lcore`, so no two processes of a run may share one.
-  Eal(unsigned lcore, std::vector<std::string> arguments);
+  Eal(unsigned lcore, std::vector<std::string> arguments, bool telemetry = false);
   Eal(const Eal&) = delete;
   Eal& operator=(const Eal&) = delete;
   ~Eal();
