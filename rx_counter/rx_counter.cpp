@@ -8,6 +8,7 @@
 #include "shared/dpdk/frames.h"
 #include "shared/dpdk/objects.h"
 #include "shared/wire/register_frame.h"
+#include "shared/wire/register_windows.h"
 
 namespace wiremul {
 namespace {
@@ -65,7 +66,8 @@ class RxCounter final : public Stage {
     const std::byte* first = bytes_of(frames.front());
     const Mac destination = load_mac(first);
     const Stamp stamp = stamp_of(first);
-    const uint32_t address = address_of(destination) - (settings_.payloads ? kRegisterBase : 0);
+    const uint32_t address =
+        settings_.payloads ? register_at(address_of(destination)) : address_of(destination);
     const uint32_t slot_index = address / kSlotCounters;
     if (kOurDestinations.contains(destination) && stamp.type == Stamp{}.type &&
         stamp.lane < settings_.lanes) {

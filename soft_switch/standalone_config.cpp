@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "shared/base/error.h"
 #include "shared/base/files.h"
 #include "shared/config/sections.h"
 #include "soft_switch/dataplane/tables.h"
@@ -55,12 +56,15 @@ StandaloneConfig read_standalone(const std::filesystem::path& file) {
     config.ports.push_back(port);
   }
   root.finish();
-  if (root.has("netconf") || !root.has("switchml")) config.server = read_server(std::move(server));
+  if (root.has("netconf")) config.server = read_server(std::move(server));
   std::vector<CableEnd> ends(config.ports.size());
   std::ranges::transform(config.ports, ends.begin(), [&](const VirtualPort& port) {
     return CableEnd{config.name(), port.name};
   });
   config.behaviour = read_soft_switch(soft_switch, ends);
+  if (!config.server && !root.has("switchml") && config.behaviour.profile != Profile::p4)
+    throw InputError("{} sets up a switch that nobody can configure; add [netconf] with authorized_keys",
+                     file.string());
   if (config.server) config.server->real_latencies = config.behaviour.real_latencies;
   if (root.has("switchml")) {
     if (config.behaviour.profile == Profile::qfx5100) {

@@ -11,8 +11,9 @@ calculator = declare_dependency(
       'rounding.cpp',
       'rounding_calculator.cpp',
       'shortlist.cpp',
+      'split_norms.cpp',
       'verifying_runner.cpp',
-      dependencies: [checkpoint, host_reference],
+      dependencies: [checkpoint, host_reference, ranks],
     ),
     static_library(
       'calculator_kernels',

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "controller/calculator/kernels.h"
+#include "controller/calculator/split_norms.h"
 #include "shared/base/error.h"
 
 namespace wiremul {
@@ -42,7 +43,10 @@ float checked_largest(std::span<const float> values, const JobLabel& label, std:
 const ColumnNorms& norms_of(const Weights& weights, Role role, const JobLabel& label) {
   if (!*weights.norms) {
     const bool centred = role == Role::head && weights.matrix.order == Order::row_major;
-    ColumnNorms norms = take_column_norms(weights.matrix, centred);
+    Team* team = Team::current();
+    ColumnNorms norms = team && team->splits(weights.matrix)
+                            ? take_split_norms(*team, weights.matrix, centred)
+                            : take_column_norms(weights.matrix, centred);
     checked_largest(norms.mean, label, "weights");
     *weights.norms = std::move(norms);
   }

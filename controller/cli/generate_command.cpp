@@ -6,6 +6,7 @@
 #include "controller/cli/commands.h"
 #include "controller/cli/float_twin.h"
 #include "controller/cli/progress.h"
+#include "controller/cli/teamwork.h"
 #include "controller/generation/generation.h"
 #include "controller/tokenizer/utf8.h"
 
@@ -21,6 +22,14 @@ GenerationRequest request_for(const GenerateOptions& options, Inference& inferen
   // A BOS token alone is still an empty prompt.
   if (!options.prompt.empty()) request.prompt = inference.encode(options.prompt);
   check_prompt(request.prompt, inference.model().info());
+  agree_on_inference(inference, request.prompt);
+  if (Team* team = Team::current()) {
+    SamplerOptions& sampling = request.sampling;
+    team->require_same("sampling options or number of tokens",
+                       digest_of_numbers(options.tokens, sampling.temperature, sampling.top_k, sampling.top_p,
+                                         options.seed.value_or(0)));
+    sampling.seed = team->ranks().gather(sampling.seed).front();
+  }
   return request;
 }
 
@@ -38,12 +47,13 @@ void report_generation(Report& report, const GenerationRequest& request, const G
 }  // namespace
 
 void run_generate(const GenerateOptions& options, Report& report) {
+  const auto team = join_team("generate", report);
   Inference inference(options.inference);
   Session& session = inference.session();
   Model& model = inference.model();
   const GenerationRequest request = request_for(options, inference);
   std::optional<FloatTwin> twin;
-  if (options.inference.layer_statistics) twin.emplace(inference);
+  if (options.inference.layer_statistics && Team::leads()) twin.emplace(inference);
   session.start();
 
   // On a terminal the text shows its own progress, and reads better after its prompt.
@@ -63,7 +73,8 @@ void run_generate(const GenerateOptions& options, Report& report) {
     if (!after_prompt) {
       after_prompt = session.traffic();
       progress.reset();
-      if (watched) report.print(options.prompt);
+      // mpirun gives its ranks a terminal even when its own output goes to a file.
+      if (watched && !team) report.print(options.prompt);
       if (!watched)
         progress.emplace("generating", std::min(options.tokens - 1, model.info().context - model.position()));
     }

@@ -4,6 +4,7 @@
 #include "controller/cli/held_matmul.h"
 #include "controller/cli/progress.h"
 #include "controller/cli/session.h"
+#include "controller/cli/teamwork.h"
 
 namespace wiremul {
 namespace {
@@ -23,6 +24,7 @@ void report_result(Report& report, const MatmulResult& result) {
 }  // namespace
 
 void run_matmul(const MatmulOptions& options, Report& report) {
+  const auto team = join_team("matmul", report);
   if (!options.output && !options.explain && !options.run.dry_run) {
     throw InputError("the result has nowhere to go; add -o Y.npy");
   }
@@ -31,13 +33,14 @@ void run_matmul(const MatmulOptions& options, Report& report) {
   }
   const NpyReader w(options.w);
   const NpyReader x(options.x);
+  agree_on_matmul(options);
   Session session(options.weights_in_switch ? hold_weights_in_switch(options.run, w, x, report)
                                             : options.run);
   const auto matmul = Matmul::prepare(w, x, options.precision.resolve());
   std::optional<Explanation> explanation;
   if (options.explain) explanation.emplace(session, *matmul);
   std::optional<OutputFile> file;
-  if (options.output && !session.dry()) file.emplace(*options.output);
+  if (options.output && !session.dry() && Team::leads()) file.emplace(*options.output);
   session.start();
 
   std::optional<Progress> progress(std::in_place, "matmul", matmul->terms());

@@ -25,6 +25,7 @@ cli = declare_dependency(
       'summary.cpp',
       'switch_check_command.cpp',
       'switch_command.cpp',
+      'teamwork.cpp',
       'tokenize_command.cpp',
       dependencies: [cli_parts, doctor, json],
     ),

@@ -6,6 +6,7 @@
 #include "controller/cli/inputs.h"
 #include "controller/cli/progress.h"
 #include "controller/cli/scores.h"
+#include "controller/cli/teamwork.h"
 #include "shared/base/error.h"
 
 namespace wiremul {
@@ -37,14 +38,18 @@ void report_scores(Report& report, const Scores& scores, size_t tokens) {
 }  // namespace
 
 void run_perplexity(const PerplexityOptions& options, Report& report) {
+  const auto team = join_team("perplexity", report);
   const std::string text = read_text(options.file);
   Inference inference(options.inference);
   Session& session = inference.session();
   Model& model = inference.model();
   const ModelInfo& info = model.info();
   const std::vector<int32_t> tokens = tokens_to_score(options, text, inference);
+  agree_on_inference(inference, tokens);
+  // The float reference reads all of the weights, so only one rank runs it.
+  const bool scores_text = !session.dry() && Team::leads();
   std::optional<NpyWriter<float>> file;
-  if (options.logits && !session.dry())
+  if (options.logits && scores_text)
     file.emplace(*options.logits, std::vector<uint64_t>{tokens.size(), info.vocabulary});
   if (tokens.size() > info.context) {
     spdlog::info("{} tokens are scored in windows of {}, each from an empty context", tokens.size(),
@@ -56,7 +61,7 @@ void run_perplexity(const PerplexityOptions& options, Report& report) {
   std::optional<Progress> progress(std::in_place, "perplexity", tokens.size());
   model.observe([&](uint32_t layer, std::span<const float> hidden) {
     if (progress) progress->advance(static_cast<double>(hidden.size()) / info.width / info.layers);
-    if (options.inference.layer_statistics) twin.expect(layer, hidden);
+    if (options.inference.layer_statistics && Team::leads()) twin.expect(layer, hidden);
   });
 
   Scores scores;
@@ -70,7 +75,7 @@ void run_perplexity(const PerplexityOptions& options, Report& report) {
     const std::span batch = std::span(tokens).subspan(first, count);
     logits.resize(count * info.vocabulary);
     model.forward(batch, Logits::all, logits);
-    if (session.dry()) continue;
+    if (!scores_text) continue;
 
     if (file) file->write(logits);
     reference.resize(logits.size());
@@ -87,6 +92,7 @@ void run_perplexity(const PerplexityOptions& options, Report& report) {
   progress.reset();
 
   inference.finish(report, {tokens.size(), session.traffic(), "of the text"});
+  if (!Team::leads()) return;
   report.set("tokens", tokens);
   if (options.inference.layer_statistics) twin.report_layers(report);
   if (!session.dry()) report_scores(report, scores, tokens.size());

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "controller/cli/report.h"
+#include "controller/ranks/team.h"
 
 namespace wiremul {
 
@@ -25,7 +26,7 @@ Progress::~Progress() {
 void Progress::reach(double done) {
   done_ = std::min(done, total_);
   const double elapsed = stopwatch_.seconds();
-  if (elapsed < next_report_ || done_ <= done_before_) return;
+  if (elapsed < next_report_ || done_ <= done_before_ || !Team::leads()) return;
   next_report_ = elapsed + (terminal_ ? 0.2 : 10);
 
   const double left = std::max(1.0, std::ceil(elapsed * (total_ - done_) / (done_ - done_before_)));

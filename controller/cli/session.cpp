@@ -2,13 +2,20 @@
 
 #include <cmath>
 
+#include "controller/ranks/team.h"
 #include "controller/readout/read_cost.h"
 #include "shared/base/interrupt.h"
 
 namespace wiremul {
 
 Session::Session(const RunOptions& options) : options_(options), config_(options.config.load()) {
-  if (options.report) report_file_ = std::make_shared<ReportFile>(*options.report);
+  if (options.report && Team::leads()) report_file_ = std::make_shared<ReportFile>(*options.report);
+  Team* team = Team::current();
+  if (!team) return;
+  if (dry())
+    throw InputError("a dry run sends nothing, so ranks have nothing to share; run it without mpirun");
+  config_ = team->take_place(config_);
+  if (!Team::leads()) options_.network.pcap.reset();
 }
 
 void Session::start() {

@@ -9,6 +9,7 @@
 #include "controller/readout/counter_readout.h"
 #include "controller/readout/probe.h"
 #include "controller/readout/receiver_readout.h"
+#include "controller/readout/team_readout.h"
 #include "controller/scheduler/scheduler.h"
 #include "shared/base/interrupt.h"
 #include "shared/dpdk/objects.h"
@@ -19,12 +20,22 @@ struct Network::State {
   State(const Config& config, const NetworkOptions& options)
       : lab(config, plan_network(config), options),
         calibration(apply_and_probe()),
-        readout(config.pipeline.readout == ReadoutKind::counters
-                    ? make_counter_readout(lab.wiring(), calibration, traffic)
-                    : make_receiver_readout(lab.wiring(), calibration)),
+        readout(make_readout(config.pipeline.readout)),
         scheduler(lab.pipeline().lanes(), *readout, config.pipeline, lab.wiring().plan.routes.size()),
         audit(lab.wiring(), calibration.counters),
-        probes(lab.pipeline().lanes().sent()) {}
+        probes(lab.pipeline().lanes().sent()) {
+    if (team_readout) scheduler.share_work(Team::current()->share(), team_readout->lanes());
+  }
+
+  std::unique_ptr<Readout> make_readout(ReadoutKind kind) {
+    if (Team* team = Team::current()) {
+      auto made = std::make_unique<TeamReadout>(lab.wiring(), *team, traffic);
+      team_readout = made.get();
+      return made;
+    }
+    return kind == ReadoutKind::counters ? make_counter_readout(lab.wiring(), calibration, traffic)
+                                         : make_receiver_readout(lab.wiring(), calibration);
+  }
 
   Calibration apply_and_probe() {
     Calibration found;
@@ -53,6 +64,7 @@ struct Network::State {
   Lab lab;
   Calibration calibration;
   Traffic traffic;
+  TeamReadout* team_readout = nullptr;  // The readout, with several ranks.
   std::unique_ptr<Readout> readout;
   Scheduler scheduler;
   Audit audit;
@@ -74,6 +86,7 @@ void Network::share(const std::shared_ptr<const Mapping>& mapping) {
 
 void Network::run(const Job& job, std::span<int64_t> results) {
   if (!state_->first_job) state_->first_job = Clock::now();
+  if (state_->team_readout) state_->team_readout->begin(job);
   state_->explaining_failure([&] { state_->scheduler.run(job, results); });
   state_->traffic.seconds = seconds_since(*state_->first_job);
 }
@@ -96,10 +109,11 @@ void Network::finish() {
 
 Traffic Network::traffic() const {
   Traffic traffic = state_->traffic;
+  traffic.resends = state_->scheduler.resends();
+  if (state_->team_readout) return traffic;
   const Tally sent = state_->lab.pipeline().lanes().sent() - state_->probes;
   traffic.frames = sent.frames;
   traffic.bytes = sent.bytes;
-  traffic.resends = state_->scheduler.resends();
   return traffic;
 }
 

@@ -7,6 +7,7 @@
 #include "controller/launch/hugepages.h"
 #include "controller/launch/network.h"
 #include "controller/machine/port_claims.h"
+#include "controller/ranks/team.h"
 #include "shared/contract/stage.h"
 #include "shared/dpdk/objects.h"
 #include "shared/dpdk/port.h"
@@ -121,7 +122,8 @@ void Pipeline::create_memory_and_ports(const Config& config, const NetworkPlan& 
                     .rx_counters = request.rx_counters,
                     .burst = std::min(burst, ports_->window),
                     .window = ports_->window,
-                    .fence_epoch = std::random_device{}(),
+                    // Epochs count on from here, and ranks can combine checksums only of the same epoch.
+                    .fence_epoch = Team::current() ? Team::current()->first_epoch() : std::random_device{}(),
                     .frames_return = request.rx_counters != 0,
                     .payloads = config.pipeline.encoding == EncodingKind::registers};
   for (const HostPortInfo& nic : ports_->nics) settings.nics[settings.nic_count++] = nic.port;

@@ -1,1 +1,10 @@
-ranks = declare_dependency(link_with: static_library('ranks', 'ranks.cpp', dependencies: base), dependencies: base)
+ranks = declare_dependency(
+  link_with: static_library(
+    'ranks',
+    'ranks.cpp',
+    'spawned_switch.cpp',
+    'team.cpp',
+    dependencies: [base, config, terms],
+  ),
+  dependencies: base,
+)

@@ -55,7 +55,7 @@ std::string choose_link(MpiLink link) {
 }
 
 // MPI's own waits never sleep.
-void wait_politely(MPI_Request request) {
+void wait_politely(MPI_Request request, void (*while_waiting)()) {
   using namespace std::chrono_literals;
   const auto start = Clock::now();
   for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), !done;) {
@@ -63,6 +63,7 @@ void wait_politely(MPI_Request request) {
     if (waited < 1ms) {
       std::this_thread::yield();
     } else {
+      while_waiting();
       std::this_thread::sleep_for(std::min<Clock::duration>(waited / 32, 20ms));
     }
   }
@@ -70,7 +71,7 @@ void wait_politely(MPI_Request request) {
 
 class MpiRanks final : public Ranks, MpiRival {
  public:
-  explicit MpiRanks(MpiLink link) : link_(choose_link(link)) {
+  MpiRanks(MpiLink link, void (*while_waiting)()) : link_(choose_link(link)), while_waiting_(while_waiting) {
     if (ranks_outnumber_cpus()) ::setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0);
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
@@ -97,7 +98,7 @@ class MpiRanks final : public Ranks, MpiRival {
     MPI_Request request = MPI_REQUEST_NULL;
     MPI_Iallgather(own.data(), own.size(), MPI_BYTE, all.data(), own.size(), MPI_BYTE, MPI_COMM_WORLD,
                    &request);
-    wait_politely(request);
+    wait_politely(request, while_waiting_);
   }
 
   std::string link() const override { return link_; }
@@ -116,7 +117,7 @@ class MpiRanks final : public Ranks, MpiRival {
       MPI_Comm children = spawn_rerun();
       MPI_Request request = MPI_REQUEST_NULL;
       MPI_Irecv(&figure, 1, MPI_DOUBLE, 0, 0, children, &request);
-      wait_politely(request);
+      wait_politely(request, while_waiting_);
       MPI_Comm_disconnect(&children);
     }
     return gather(figure).front();
@@ -149,6 +150,7 @@ class MpiRanks final : public Ranks, MpiRival {
   }
 
   std::string link_;
+  void (*while_waiting_)();
   int rank_ = 0;
   int size_ = 0;
   int local_size_ = 0;
@@ -157,6 +159,6 @@ class MpiRanks final : public Ranks, MpiRival {
 
 }  // namespace
 
-Ranks* wiremul_join_mpi(MpiLink link) { return new MpiRanks(link); }
+Ranks* wiremul_join_mpi(MpiLink link, void (*while_waiting)()) { return new MpiRanks(link, while_waiting); }
 
 }  // namespace wiremul

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "shared/base/error.h"
+#include "shared/base/interrupt.h"
 
 namespace wiremul {
 namespace {
@@ -32,7 +32,8 @@ std::unique_ptr<Ranks> Ranks::join(MpiLink link) {
   void* entry = module ? ::dlsym(module, "wiremul_join_mpi") : nullptr;
   if (!entry)
     throw RunError("cannot load MPI: {}; build all of wiremul, with Open MPI installed", ::dlerror());
-  return std::unique_ptr<Ranks>(reinterpret_cast<decltype(&wiremul_join_mpi)>(entry)(link));
+  return std::unique_ptr<Ranks>(
+      reinterpret_cast<decltype(&wiremul_join_mpi)>(entry)(link, throw_if_interrupted));
 }
 
 }  // namespace wiremul

@@ -57,6 +57,7 @@ class MpiRival {
 };
 
 // The one entry point of the module that links to MPI. The caller owns the result.
-extern "C" Ranks* wiremul_join_mpi(MpiLink link);
+// Long waits call `while_waiting`, which may throw.
+extern "C" Ranks* wiremul_join_mpi(MpiLink link, void (*while_waiting)());
 
 }  // namespace wiremul

@@ -11,8 +11,9 @@ readout = declare_dependency(
     'receiver_readout.cpp',
     'sweep.cpp',
     'switches.cpp',
+    'team_readout.cpp',
     'wiring.cpp',
-    dependencies: [junos, scheduler, topology],
+    dependencies: [junos, scheduler, topology, ranks],
   ),
   dependencies: [junos, scheduler, topology],
 )

@@ -24,12 +24,16 @@ struct Seat {
   uint32_t counters;
 };
 
-// The scheduler, as a readout sees it. Each occupied slot ends in one accept() that says yes, or in reject().
+// The scheduler, as a readout sees it. Each occupied slot ends in keep() or in reject().
 class Referee {
  public:
   virtual ~Referee() = default;
 
   // The tallies' bytes are those of the frames as they were sent.
+  virtual bool adds_up(uint32_t slot, std::span<const Tally> tallies, const Planned& planned) = 0;
+  // With the tallies that have just added up.
+  virtual void keep(uint32_t slot, std::span<const Tally> tallies) = 0;
+  // Keeps the part if it adds up to what this host planned.
   virtual bool accept(uint32_t slot, std::span<const Tally> tallies) = 0;
   virtual void reject(uint32_t slot) = 0;
 };

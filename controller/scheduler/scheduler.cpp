@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "shared/terms/column_range.h"
 #include "shared/wire/register_frame.h"
 
 namespace wiremul {
@@ -56,23 +57,26 @@ double Scheduler::part_frames(double scale) const {
   if (readout_.counters_are_scarce()) return largest * kScarcePartFactor;
   if (config_.encoding == EncodingKind::registers) {
     // A job is over in a moment, so it is cut as little as possible, and evenly.
-    const double parts = lanes_.count() * std::ceil(job_frames_ / lanes_.count() / kPayloadsInPart);
+    const double parts = lanes_to_fill_ * std::ceil(job_frames_ / lanes_to_fill_ / kPayloadsInPart);
     return std::min(largest, std::max(job_frames_ / parts, kSmallestPayloadShare));
   }
   // Parts shrink towards the end of a job, so that the lanes finish together.
-  return std::min(largest, std::max(cutter_->frames_left() / (2 * lanes_.count()), kSmallestFairShare));
+  return std::min(largest, std::max(cutter_->frames_left() / (2 * lanes_to_fill_), kSmallestFairShare));
 }
 
 void Scheduler::dispatch(Seat seat) {
   Cutter& cutter = *cutter_;
   const double scale = std::max(std::min(scale_, std::ldexp(1.0, -cutter.next().failures)), kSmallestScale);
+  // However few terms a sum has, each rank sends it a whole payload, so the scale cannot shrink every part.
+  if (config_.encoding == EncodingKind::registers && cutter.next().failures > 1)
+    seat.counters = std::min<uint64_t>(seat.counters, (cutter.next().outputs + 1) / 2);
   const Piece piece = cutter.cut(part_frames(scale), seat.counters);
   const CounterLayout& layout = cutter.entries()[piece.sum].layout;
   seat.counters = static_cast<uint32_t>(piece.outputs) * layout.per_output();
   if (scale <= kScaleThatSlows) {
     seat.delivery.ns_per_frame = std::max<float>(seat.delivery.ns_per_frame, kNsPerFrameAtFullScale / scale);
   }
-  flights_[seat.slot] = {piece, seat, scale, 0};
+  flights_[seat.slot] = {piece, seat, scale};
   in_flight_.set(seat.slot);
   readout_.occupy(seat);
   const uint32_t registers =
@@ -81,36 +85,47 @@ void Scheduler::dispatch(Seat seat) {
               {.sums = {shared_sums_.region, shared_sums_.offset + piece.sum * sizeof(SharedSum)},
                .first_output = piece.first_output,
                .outputs = static_cast<uint32_t>(piece.outputs),
-               .columns = piece.columns,
+               .columns = share_within(rank_columns_, piece.columns),
                .layout = layout,
-               .read_registers = registers,
+               // A rank's one read only proves that the switch has taken the frames before it.
+               .read_registers = rank_columns_.count == 1 ? registers : 1,
                .delivery = seat.delivery},
               std::max(seat.counters, registers));
+  flights_[seat.slot].epoch = lanes_.slot(seat.slot).epoch;
 }
 
-bool Scheduler::accept(uint32_t slot_index, std::span<const Tally> tallies) {
-  const Slot& slot = lanes_.slot(slot_index);
-  Flight& flight = flights_[slot_index];
-  const CounterLayout& layout = slot.part.layout;
-  const uint32_t epoch = slot.epoch;
+bool Scheduler::accept(uint32_t slot, std::span<const Tally> tallies) {
+  if (!adds_up(slot, tallies, lanes_.slot(slot).planned)) return false;
+  keep(slot, tallies);
+  return true;
+}
+
+bool Scheduler::adds_up(uint32_t slot, std::span<const Tally> tallies, const Planned& planned) {
+  Flight& flight = flights_[slot];
+  const CounterLayout& layout = cutter_->entries()[flight.piece.sum].layout;
+  const uint32_t epoch = flight.epoch;
+  std::vector<int64_t>& decoded = decoded_[slot];
+  flight.frames_planned = planned.frames;
   flight.frames_counted = 0;
   for (const Tally& tally : tallies) flight.frames_counted += tally.frames;
   uint64_t checksum = 0;
-  decoded_.resize(slot.part.outputs);
-  for (uint32_t output = 0; output < decoded_.size(); ++output) {
-    decoded_[output] =
+  decoded.resize(flight.piece.outputs);
+  for (uint32_t output = 0; output < decoded.size(); ++output) {
+    decoded[output] =
         decode_output(layout, tallies.subspan(output * layout.per_output(), layout.per_output()));
-    checksum += static_cast<uint64_t>(decoded_[output]) * checksum_weight(epoch, output);
+    checksum += static_cast<uint64_t>(decoded[output]) * checksum_weight(epoch, output);
   }
-  if (config_.integrity &&
-      (flight.frames_counted != slot.planned.frames || checksum != slot.planned.checksum)) {
-    return false;
-  }
+  return !config_.integrity || (flight.frames_counted == planned.frames && checksum == planned.checksum);
+}
 
+void Scheduler::keep(uint32_t slot, std::span<const Tally> tallies) {
+  const Flight& flight = flights_[slot];
+  const CounterLayout& layout = cutter_->entries()[flight.piece.sum].layout;
+  const std::vector<int64_t>& decoded = decoded_[slot];
   size_t done = 0;
   cutter_->for_each_sum(flight.piece, [&](const Cutter::Entry& entry, uint32_t first, uint32_t outputs) {
     for (uint32_t output = 0; output < outputs; ++output)
-      results_[entry.first_result + first + output] += decoded_[done + output];
+      results_[entry.first_result + first + output] += decoded[done + output];
     if (observer_) {
       observer_({.first_output = entry.first_result + first,
                  .outputs = outputs,
@@ -124,13 +139,12 @@ bool Scheduler::accept(uint32_t slot_index, std::span<const Tally> tallies) {
     return true;
   });
   scale_ = std::min(scale_ * kGrowth, 1.0);
-  land(slot_index, true);
-  return true;
+  land(slot, true);
 }
 
 void Scheduler::reject(uint32_t slot) {
   Flight& flight = flights_[slot];
-  const uint64_t sent = lanes_.slot(slot).planned.frames;
+  const uint64_t sent = flight.frames_planned;
   const std::string outcome =
       flight.frames_counted == sent
           ? fmt::format("all {} frames were counted, but the checksum is wrong", sent)
@@ -162,7 +176,7 @@ std::vector<RouteTraffic> Scheduler::route_traffic() const {
 
 void Scheduler::land(uint32_t slot, bool accepted) {
   RouteTraffic& traffic = route_traffic_[flights_[slot].seat.route];
-  traffic.sent += lanes_.slot(slot).planned.frames;
+  traffic.sent += flights_[slot].frames_planned;
   traffic.counted += flights_[slot].frames_counted;
   traffic.accepted += accepted ? flights_[slot].frames_counted : 0;
   in_flight_.reset(slot);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "shared/terms/column_range.h"
+
 namespace wiremul {
 namespace {
 
@@ -17,13 +19,8 @@ void TermFormer::start(const Addend& addend, const Block& block) {
   block_ = block;
   shape_ = block_shape(addend.weights.type);
   const bool by_rows = addend.weights.order == Order::row_major;
-  const uint32_t unit = by_rows ? shape_.elements : 1;
-  const auto share_start = [&](uint64_t index) {
-    // Rounding up gives a diagonal's one column to share 0.
-    const uint64_t units = addend.weights.columns / unit;
-    return static_cast<uint32_t>((units * index + block.columns.count - 1) / block.columns.count * unit);
-  };
-  const Range columns{share_start(block.columns.index), share_start(block.columns.index + 1)};
+  const ColumnRange share = columns_in(addend.weights, block.columns);
+  const Range columns{share.begin, share.end};
   const Range outputs{block.first_output, block.first_output + block.outputs};
   lines_ = by_rows ? outputs : columns;
   elements_ = by_rows ? columns : outputs;

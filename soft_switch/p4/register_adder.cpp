@@ -1,10 +1,12 @@
 #include "soft_switch/p4/register_adder.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
 #include "shared/contract/contract.h"
 #include "shared/wire/register_frame.h"
+#include "shared/wire/register_windows.h"
 #include "soft_switch/p4/add_terms.h"
 
 namespace wiremul {
@@ -44,7 +46,7 @@ class RegisterAdder final : public P4Program {
         egress.send(port, {&echo, 1});
       return true;
     }
-    const uint32_t first = address_of(destination) - kRegisterBase;
+    const uint32_t first = register_at(address_of(destination));
     if (first >= registers_.size()) return false;
     if (frame->data_len != kRegisterFrameBytes) return true;
 
@@ -57,18 +59,21 @@ class RegisterAdder final : public P4Program {
       add_terms(bytes + kPayloadOffset, width, shift, &registers_[first]);
       ++registers_[first - first % kSlotCounters + kFrameCountRegister];
     } else if (operation_of(bytes) == RegisterOperation::read && kPayloadRegisters <= room) {
-      answer(port, frame, registers_.subspan(first, kPayloadRegisters), egress);
+      const std::span asked = registers_.subspan(first, kPayloadRegisters);
+      answer(port, frame, asked, egress);
+      if (!keeps_registers(address_of(destination))) std::ranges::fill(asked, 0);
     }
     return true;
   }
 
-  static void answer(size_t port, const rte_mbuf* request, std::span<uint64_t> registers, Egress& egress) {
+  static void answer(size_t port, const rte_mbuf* request, std::span<const uint64_t> registers,
+                     Egress& egress) {
     rte_mbuf* reply = rte_pktmbuf_copy(request, egress.pool(), 0, kPayloadOffset);
     if (!reply) return;
     set_operation(bytes_of(reply), RegisterOperation::reply);
     auto* payload = reinterpret_cast<std::byte*>(rte_pktmbuf_append(reply, registers.size_bytes()));
-    for (uint64_t& value : registers) {
-      store(payload, __builtin_bswap64(std::exchange(value, 0)));
+    for (const uint64_t value : registers) {
+      store(payload, __builtin_bswap64(value));
       payload += sizeof value;
     }
     egress.send(port, {&reply, 1});
