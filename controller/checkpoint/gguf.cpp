@@ -115,6 +115,7 @@ class GgufParser {
     if (!count) return static_cast<Held>(number<Stored>());
     admit_values(*count, sizeof(Stored));
     std::vector<Held> all(*count);
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8 is a number here.
     for (Held& one : all) one = static_cast<Held>(number<Stored>());
     return all;
   }

@@ -44,6 +44,7 @@ void convert_elements(const std::byte* from, size_t stride, std::span<Out> out) 
     std::array<std::byte, sizeof(Stored)> bytes;
     std::memcpy(bytes.data(), from + i * stride, bytes.size());
     if constexpr (reversed) std::ranges::reverse(bytes);
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8 is a number here.
     out[i] = static_cast<Out>(std::bit_cast<Stored>(bytes));
   }
 }

@@ -36,7 +36,7 @@ size_t take_split_count(std::string& name) {
   constexpr std::string_view kShape = "-00000-of-00000";
   if (name.size() < kShape.size()) return 1;
   const size_t start = name.size() - kShape.size();
-  const auto fits = [](unsigned char c, char shape) {
+  const auto fits = [](unsigned char c, unsigned char shape) {
     return shape == '0' ? std::isdigit(c) != 0 : c == shape;
   };
   if (!std::ranges::equal(name.substr(start), kShape, fits)) return 1;
@@ -103,8 +103,10 @@ std::vector<GgufChoice> gguf_choices(const std::vector<std::string>& files) {
     if (members.size() == key.second) choices.push_back({key.first, std::move(members)});
   }
   // Some repositories offer one quantisation both whole and split. The whole file comes first, and stays.
-  const auto repeats = std::ranges::unique(choices, {}, &GgufChoice::name);
-  choices.erase(repeats.begin(), repeats.end());
+  const auto same_name = [](const GgufChoice& one, const GgufChoice& other) {
+    return one.name == other.name;
+  };
+  choices.erase(std::unique(choices.begin(), choices.end(), same_name), choices.end());
   return choices;
 }
 

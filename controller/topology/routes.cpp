@@ -95,7 +95,8 @@ class TrunkChooser {
  private:
   bool is_crossed(size_t from, size_t to) const {
     return std::ranges::any_of(paths_, [&](const Path& path) {
-      return !std::ranges::search(path.switches, std::array{from, to}).empty();
+      const auto crosses = [&](size_t here, size_t next) { return here == from && next == to; };
+      return std::ranges::adjacent_find(path.switches, crosses) != path.switches.end();
     });
   }
 

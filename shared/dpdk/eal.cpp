@@ -42,10 +42,6 @@ Eal::Eal(unsigned lcore, std::vector<std::string> arguments, bool telemetry) {
   if (status < 0) throw_dpdk_error(rte_errno, "start DPDK");
 }
 
-// Not rte_eal_cleanup: it unmaps memory that the interrupt thread still reads after a port has closed, and in
-// a secondary it removes ports that the primary uses. Ports close themselves, and exit frees the rest.
-Eal::~Eal() = default;
-
 LcoreRegistration::LcoreRegistration() {
   if (rte_thread_register() != 0) throw_dpdk_error(rte_errno, "register a thread");
 }

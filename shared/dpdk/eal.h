@@ -10,14 +10,12 @@ namespace wiremul {
 inline constexpr const char* kTelemetrySocket = "dpdk_telemetry.v2";
 inline constexpr const char* kStatsCommand = "/wiremul/stats";
 
-// DPDK's environment, which a process can start once. Destroy it after all that uses DPDK.
+// DPDK's environment, which a process can start once. It lasts until exit: rte_eal_cleanup unmaps memory that
+// the interrupt thread still reads after a port has closed, and in a secondary removes the primary's ports.
 class Eal {
  public:
   // Mempool caches go by `lcore`, so no two processes of a run may share one.
   Eal(unsigned lcore, std::vector<std::string> arguments, bool telemetry = false);
-  Eal(const Eal&) = delete;
-  Eal& operator=(const Eal&) = delete;
-  ~Eal();
 };
 
 // Gives a thread of a process without secondaries its own mempool caches.

@@ -22,7 +22,7 @@ using Npy = ScratchFiles;
 
 TEST_F(Npy, ReadsAnyRunOfAFortranArrayInCOrder) {
   std::string data;
-  for (int16_t i = 0; i < 2 * 3 * 4; ++i) data += raw<int16_t>(i % 2 * 12 + i / 2 % 3 * 4 + i / 6);
+  for (int i = 0; i < 2 * 3 * 4; ++i) data += raw<int16_t>(i % 2 * 12 + i / 2 % 3 * 4 + i / 6);
   const NpyReader array(put("a.npy", int16_file("(2L, 3L, 4L)", data)));
   for (int64_t first = 0; first <= 24; ++first) {
     for (int64_t count = 0; first + count <= 24; ++count) {
