@@ -103,4 +103,8 @@ std::vector<std::string> read_invitation(const std::string& run) {
   return arguments;
 }
 
+FileDescriptor wait_for_turn_to_attach(const std::string& run) {
+  return lock_path(runs_folder() / run / kInvitationFile);
+}
+
 }  // namespace wiremul

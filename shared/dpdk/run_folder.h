@@ -42,5 +42,8 @@ class RunFolder {
 
 // The EAL arguments of a run whose controller is alive and ready.
 std::vector<std::string> read_invitation(const std::string& run);
+// Workers attach one at a time: each one's EAL removes the run's unlocked files, and would take one that
+// another has created and not yet locked.
+FileDescriptor wait_for_turn_to_attach(const std::string& run);
 
 }  // namespace wiremul

@@ -31,7 +31,10 @@ int worker_main(int argc, char** argv, StageKind kind, StageBody body) {
   std::signal(SIGPIPE, SIG_IGN);
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   try {
-    const Eal eal(1 + static_cast<unsigned>(kind) * kMaxLanes + index, read_invitation(argv[1]));
+    const std::vector<std::string> arguments = read_invitation(argv[1]);
+    FileDescriptor turn = wait_for_turn_to_attach(argv[1]);
+    const Eal eal(1 + static_cast<unsigned>(kind) * kMaxLanes + index, arguments);
+    turn = FileDescriptor();
     Contract& contract = find_contract();
     if (index >= contract.count_of(kind)) throw RunError("this run has no {}", stage_name(kind, index));
     Station& station = contract.station(kind, index);
