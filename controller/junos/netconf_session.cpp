@@ -35,8 +35,8 @@ NetconfSession::~NetconfSession() {
   keeper_ = {};
   try {
     if (!broken_) send_request("<close-session/>", SshDeadline(kShortWait, OnInterrupt::go_on));
-  } catch (const ConnectionLost&) {
-    return;  // Which closed it too.
+  } catch (const std::exception&) {
+    return;  // The connection closes either way.
   }
 }
 
