@@ -1,7 +1,6 @@
 #include "soft_switch/p4/roce.h"
 
 namespace wiremul::switchml {
-namespace {
 
 enum class Opcode : uint8_t { first = 0x26, middle, last, last_immediate, only, only_immediate };
 
@@ -40,8 +39,6 @@ template <class Header>
 std::span<const std::byte> bytes_if(bool present, const Header& header) {
   return std::as_bytes(std::span(&header, present));
 }
-
-}  // namespace
 
 struct RoceFraming::Write {
   BaseTransportHeader base;
