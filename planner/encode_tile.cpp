@@ -85,13 +85,16 @@ uint64_t encode_lines(const TermTile tile, const CounterLayout layout, uint32_t 
   HWY_ALIGN int32_t singles[TermFormer::kTileTerms + 4 * kTermPadding];
   size_t count = 0;
   Checksum checksum;
+  LineFetcher fetcher(tile.upcoming, tile.length / lanes);
   for (uint32_t line = 0; line < tile.lines; ++line) {
     const uint32_t output = by_rows ? first + line : first;
     const int32_t* terms = tile.terms + line * tile.stride;
     const auto line_weight = hn::Set(words, weights[output]);
     auto zero_frames = hn::Add(hn::Add(zero_length, lane_counters), hn::Set(words, output * per_output));
     auto largest = hn::Zero(words);
+    fetcher.start(line);
     for (uint32_t at = 0; at < tile.length; at += lanes, count += lanes) {
+      fetcher.step();
       const auto term = hn::Load(words, terms + at);
       checksum.add(term, by_rows ? line_weight : hn::LoadU(words, weights + first + at));
       const auto magnitude = hn::Abs(term);

@@ -124,15 +124,20 @@ uint64_t pack_lines(TermTile tile, uint32_t first, const int32_t* weights, std::
                     std::vector<Descriptor>& frames) {
   const Words words;
   Checksum checksum;
+  LineFetcher fetcher(tile.upcoming, tile.length / kTermPadding);
   auto magnitudes = hn::Zero(words);
   for (uint32_t line = 0; line < tile.lines; ++line) {
     const int32_t* terms = tile.terms + line * tile.stride;
     const auto line_weight = hn::Set(words, order == Order::row_major ? weights[first + line] : 0);
-    HWY_UNROLL(2)
-    for (uint32_t at = 0; at < tile.length; at += hn::Lanes(words)) {
-      const auto term = hn::Load(words, terms + at);
-      checksum.add(term, order == Order::row_major ? line_weight : hn::LoadU(words, weights + first + at));
-      magnitudes = hn::Or(magnitudes, hn::Abs(term));
+    fetcher.start(line);
+    for (uint32_t group = 0; group < tile.length; group += kTermPadding) {
+      fetcher.step();
+      for (uint32_t at = 0; at < kTermPadding; at += hn::Lanes(words)) {
+        const auto term = hn::Load(words, terms + group + at);
+        checksum.add(
+            term, order == Order::row_major ? line_weight : hn::LoadU(words, weights + first + group + at));
+        magnitudes = hn::Or(magnitudes, hn::Abs(term));
+      }
     }
   }
   pack_digits<order>(tile, first, 0, buffers, frames);

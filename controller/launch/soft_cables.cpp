@@ -16,7 +16,7 @@ namespace {
 // The stages of a lane take turns on a window of frames. A smaller one costs more turns, and a larger one
 // falls out of the second-level cache.
 constexpr uint32_t kSoftWindow = 4096;
-constexpr uint32_t kPayloadWindow = 512;
+constexpr uint32_t kPayloadWindow = 1024;
 constexpr uint32_t kSmallestPayloadWindow = 192;  // The planner keeps up to 128 buffers in stock.
 
 class SoftCables final : public HostPorts {

@@ -58,7 +58,7 @@ void round_lines(const Addend& addend, const ProductTile tile, int32_t* HWY_REST
   if (rest_bytes != 0 && axis == InputAxis::element)
     std::memcpy(last_inputs.data(), tile.inputs + whole, rest_bytes);
   if (rest_bytes != 0 && centred) std::memcpy(last_centre.data(), tile.centre + whole, rest_bytes);
-  const size_t fetch_step = tile.upcoming.bytes / std::max(whole / kTermPadding, 1u);
+  LineFetcher fetcher(tile.upcoming, whole / kTermPadding);
 
   for (uint32_t line = 0; line < tile.lines; ++line, terms += tile.stride) {
     const auto line_input = hn::Set(floats, axis == InputAxis::line ? tile.inputs[line] : 0);
@@ -76,12 +76,11 @@ void round_lines(const Addend& addend, const ProductTile tile, int32_t* HWY_REST
       }
     };
     const std::byte* weights = tile.weights.start + line * tile.weights.stride;
-    uintptr_t upcoming = reinterpret_cast<uintptr_t>(tile.upcoming.start) + line * tile.upcoming.stride;
-    for (uint32_t at = 0; at < whole; at += kTermPadding, upcoming += fetch_step) {
-      __builtin_prefetch(reinterpret_cast<const void*>(upcoming), 0, 2);
+    fetcher.start(line);
+    for (uint32_t at = 0; at < whole; at += kTermPadding) {
+      fetcher.step();
       round_group(weights, tile.inputs, tile.centre, at, terms);
     }
-    __builtin_prefetch(reinterpret_cast<const void*>(upcoming), 0, 2);
     if (whole == tile.stride) continue;
     std::fill(terms + whole, terms + tile.stride, 0);
     std::memcpy(last_weights.data(), weights + whole * sizeof(float), rest_bytes);

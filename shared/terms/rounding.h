@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "shared/terms/addend.h"
@@ -15,6 +16,24 @@ struct StoredLines {
   size_t bytes = 0;  // Of each line.
 };
 
+// Fetches one line of weights bit by bit, while a loop of `steps` steps works on others.
+class LineFetcher {
+ public:
+  LineFetcher(const StoredLines& lines, uint32_t steps)
+      : lines_(lines), step_(lines.bytes / std::max(steps, 1u)) {}
+
+  void start(uint32_t line) { next_ = reinterpret_cast<uintptr_t>(lines_.start) + line * lines_.stride; }
+  void step() {
+    __builtin_prefetch(reinterpret_cast<const void*>(next_), 0, 2);
+    next_ += step_;
+  }
+
+ private:
+  StoredLines lines_;
+  size_t step_;
+  uintptr_t next_ = 0;
+};
+
 struct ProductTile {
   uint32_t lines;
   uint32_t length;
@@ -23,7 +42,7 @@ struct ProductTile {
   const float* inputs;
   const float* centre;  // By element, or null.
   StoredLines weights;  // Floats, at any alignment.
-  // The next tile, which is fetched meanwhile: the CPU does not foresee a piece of each of many lines.
+  // To fetch meanwhile.
   StoredLines upcoming;
 };
 

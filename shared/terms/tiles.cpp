@@ -58,8 +58,10 @@ const TermTile* TermFormer::next() {
   if (type == ElementType::i32 || type == ElementType::i64) {
     form_integer_terms(tile);
   } else {
-    form_rounded_terms(tile, first_element,
-                       block_.rows || line_ == lines_.end ? StoredLines{} : stored_bytes(tile_here()));
+    StoredLines upcoming = block_.rows || line_ == lines_.end ? stored_bytes({}) : stored_bytes(tile_here());
+    upcoming.bytes /= 2;
+    tile_.upcoming = {upcoming.start + upcoming.bytes, upcoming.stride, upcoming.bytes};
+    form_rounded_terms(tile, first_element, upcoming);
   }
   return &tile_;
 }

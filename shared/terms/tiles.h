@@ -36,6 +36,9 @@ struct TermTile {
   uint32_t stride;  // `length`, padded.
   uint32_t first_output;
   Order order;
+  // The CPU does not foresee a piece of each of many lines, so the next tile's weights are fetched by hand:
+  // half while this one is rounded, and this half while it is encoded, so that memory is never idle.
+  StoredLines upcoming;
 };
 
 class TermFormer {
