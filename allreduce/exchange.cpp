@@ -3,6 +3,7 @@
 #include <random>
 
 #include "shared/base/error.h"
+#include "shared/base/prefetch.h"
 
 namespace wiremul::allreduce {
 namespace {
@@ -29,7 +30,11 @@ void Exchange::sum(WireTensor& tensor) {
     membership_.throw_if_cancelled();
     const std::span<const Datagram> datagrams = link_.receive();
     now_ = Clock::now();
-    for (const Datagram& datagram : datagrams) accept(datagram);
+    for (size_t index = 0; index < datagrams.size(); ++index) {
+      const auto next = datagrams[std::min(index + 1, datagrams.size() - 1)].payload;
+      prefetch_bytes(next.data(), next.size());
+      accept(datagrams[index]);
+    }
     if (now_ - last_answer_ > options_.timeout) {
       membership_.explain_silence(
           id_of(std::find(answered_.begin(), answered_.end(), false) - answered_.begin()));

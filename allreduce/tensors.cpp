@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "shared/base/prefetch.h"
+
 namespace wiremul::allreduce {
 namespace {
 
@@ -34,6 +36,7 @@ FloatTensor::FloatTensor(std::span<float> values, uint32_t entries, uint32_t wor
       agreed_(blocks_.count()) {}
 
 switchml::Exponents FloatTensor::propose(size_t block) {
+  prefetch_bytes(blocks_[block + 2], blocks_.entries() * sizeof(float));
   const Magnitude magnitude = measure_floats(blocks_[block], blocks_.entries());
   const int exponent = static_cast<int>(magnitude.largest_finite >> kFractionBits) - kBias + 1;
   return {static_cast<int8_t>(std::min(exponent, kTopExponent)), !magnitude.all_finite};

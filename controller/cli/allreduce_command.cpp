@@ -1,5 +1,6 @@
 #include "allreduce/include/wiremul/allreduce.h"
 #include "controller/allreduce/benchmark.h"
+#include "controller/allreduce/cpu_split.h"
 #include "controller/cli/commands.h"
 #include "shared/base/fixed_text.h"
 #include "shared/base/interrupt.h"
@@ -40,6 +41,7 @@ class AllreduceRun {
                                       .timeout = std::chrono::ceil<std::chrono::milliseconds>(
                                           std::chrono::duration<double>(options_.timeout)),
                                       .cancel = &interrupt_requested};
+    CpuSplit cpus(ranks_.size());
     std::optional<HostedSwitchMl> hosted;
     if (options_.switch_ip.empty() && options_.shared_memory.empty()) {
       if (!ranks_.on_one_machine()) {
@@ -47,8 +49,11 @@ class AllreduceRun {
             "the ranks are on several machines; start a switch that they all reach, and give --switch IP");
       }
       FixedText<64> path;
-      if (ranks_.rank() == 0)
+      if (ranks_.rank() == 0) {
+        cpus.move_to_switch_cpu();  // The switch's thread inherits it.
         path.assign(hosted.emplace(ranks_.size(), soft_switch).shared_memory().string());
+      }
+      cpus.move_to_worker_cpus();
       worker_options.shared_memory = ranks_.gather(path).front().text();
     }
     allreduce::Worker worker(worker_options);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <rte_eth_ring.h>
 
+#include "shared/base/prefetch.h"
 #include "shared/dpdk/eal.h"
 #include "soft_switch/p4/outbox.h"
 
@@ -47,8 +48,10 @@ void LocalPorts::receive(uint32_t burst) {
     const uint32_t count =
         std::min({ring.written.load(std::memory_order_acquire) - read, burst, rte_ring_free_count(end.in)});
     if (count == 0 || rte_pktmbuf_alloc_bulk(pool_, frames_.data(), count) != 0) continue;
+    const uint32_t end_of_burst = read + count;
     for (rte_mbuf* frame : Frames(frames_).first(count)) {
       const std::span<const std::byte> bytes = ring.cell(read++).bytes();
+      if (read != end_of_burst) prefetch_bytes(&ring.cell(read), sizeof(FrameRing::Cell));
       frame->data_off += Outbox::kEntryAlignment;
       frame->pkt_len = frame->data_len = bytes.size();
       std::memcpy(bytes_of(frame), bytes.data(), bytes.size());
@@ -70,6 +73,7 @@ void LocalPorts::transmit() {
     for (const rte_mbuf* frame : frames) {
       FrameRing::Cell& cell = ring.cell(written);
       if (written == full || frame->pkt_len > cell.frame.size()) continue;
+      prefetch_bytes<true>(&ring.cell(written + 1), sizeof cell);
       cell.length = frame->data_len;
       std::memcpy(cell.frame.data(), bytes_of(frame), frame->data_len);
       ++written;
