@@ -33,8 +33,8 @@ std::optional<HugepageClaim> claim_hugepages(size_t megabytes, std::string& obst
   return std::nullopt;
 }
 
-void unlink_hugepages(const std::filesystem::path& mount, const std::string& run) {
-  remove_files(mount, run + "map_", [](const auto&) { return true; });
+void HugepageFiles::unlink() const {
+  remove_files(mount_, prefix_, [](const auto&) { return true; });
 }
 
 }  // namespace wiremul

@@ -17,7 +17,21 @@ struct HugepageClaim {
 // First frees the pages that killed runs still hold. Without enough of them, says why in `obstacle`.
 std::optional<HugepageClaim> claim_hugepages(size_t megabytes, std::string& obstacle);
 
-// Once every process has mapped them, a run's pages need no names. They are then freed however it ends.
-void unlink_hugepages(const std::filesystem::path& mount, const std::string& run);
+// The names of a run's pages, which go at the latest with this object.
+class HugepageFiles {
+ public:
+  HugepageFiles(std::filesystem::path mount, const std::string& run)
+      : mount_(std::move(mount)), prefix_(run + "map_") {}
+  HugepageFiles(const HugepageFiles&) = delete;
+  HugepageFiles& operator=(const HugepageFiles&) = delete;
+  ~HugepageFiles() { unlink(); }
+
+  // Once every process has mapped the pages, they need no names. They are then freed however the run ends.
+  void unlink() const;
+
+ private:
+  std::filesystem::path mount_;
+  std::string prefix_;
+};
 
 }  // namespace wiremul

@@ -4,7 +4,6 @@
 
 #include <random>
 
-#include "controller/launch/hugepages.h"
 #include "controller/launch/network.h"
 #include "controller/machine/port_claims.h"
 #include "controller/ranks/team.h"
@@ -42,20 +41,7 @@ size_t megabytes_needed(const Config& config, const Placement& placement) {
   return 24 + lanes * per_lane + 6 * placement.rx_counters.size() + per_nic * config.nics.size();
 }
 
-namespace {
-
-// Once start-up is over, however it ends, the pages need no name, and go with the last process that maps
-// them.
-struct UnlinkAtEnd {
-  const std::optional<HugepageClaim>& claim;
-  std::string run;
-
-  ~UnlinkAtEnd() {
-    if (claim) unlink_hugepages(claim->mount, run);
-  }
-};
-
-}  // namespace
+namespace {}  // namespace
 
 Pipeline::Pipeline(const Config& config, const NetworkPlan& plan, const NetworkOptions& options)
     : placement_(place_pipeline(config, plan)),
@@ -80,7 +66,7 @@ Pipeline::Pipeline(const Config& config, const NetworkPlan& plan, const NetworkO
                                 : private_memory_arguments(run_.name(), megabytes);
   arguments.insert(arguments.end(), memory.begin(), memory.end());
   arguments.emplace_back("--proc-type=primary");
-  const UnlinkAtEnd unlink{hugepages, run_.name()};
+  if (hugepages) hugepage_files_.emplace(hugepages->mount, run_.name());
   eal_.emplace(0, arguments, telemetry_fits(run_.name()));
   create_memory_and_ports(config, plan);
   if (hugepages) hugepages->turn = FileDescriptor();
@@ -101,6 +87,7 @@ Pipeline::Pipeline(const Config& config, const NetworkPlan& plan, const NetworkO
   } else {
     workers_->start_threads();
   }
+  if (hugepage_files_) hugepage_files_->unlink();
   telemetry_.emplace(*contract_, mode_, config.pipeline, placement_.controller);
   pin_this_thread(placement_.controller);
 }

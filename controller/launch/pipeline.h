@@ -6,6 +6,7 @@
 #include "controller/junos/managed_switch.h"
 #include "controller/launch/capture_file.h"
 #include "controller/launch/host_ports.h"
+#include "controller/launch/hugepages.h"
 #include "controller/launch/placement.h"
 #include "controller/launch/telemetry.h"
 #include "controller/launch/workers.h"
@@ -45,6 +46,7 @@ class Pipeline {
   // Destroyed from the last to the first.
   std::vector<FileDescriptor> port_claims_;
   RunFolder run_;
+  std::optional<HugepageFiles> hugepage_files_;  // A worker that is still attaching creates them anew.
   std::optional<Eal> eal_;
   std::unique_ptr<HostPorts> ports_;
   Contract* contract_ = nullptr;
