@@ -14,7 +14,8 @@
 namespace wiremul {
 namespace {
 
-constexpr int kRegisterTokens = 32;
+// It is that much quicker than `length`, and more.
+constexpr int kRegisterTokensForEach = 10;
 
 class Benchmarks {
  public:
@@ -63,15 +64,17 @@ class Benchmarks {
         child.seconds - report.at("seconds").get<double>());
     if (child.memory_megabytes == 0) return;  // It was over before the first look.
     add({"memory_megabytes", "  memory, PSS of all processes", "MB"}, child.memory_megabytes);
+    add({"unfiled_megabytes", "  of which not mapped files", "MB"}, child.unfiled_megabytes);
     add({"hugepage_megabytes", "  hugepages", "MB"}, child.hugepage_megabytes);
   }
 
   void run_register() {
     const std::string model = request_.gguf ? request_.gguf->string() : request_.model;
-    const auto report = generate(model, kRegisterTokens + 1, "register").first;
+    const int tokens = kRegisterTokensForEach * request_.tokens;
+    const auto report = generate(model, tokens + 1, "register").first;
     const std::string threads = std::to_string(report.at("lanes").get<int>());
     const auto peer = request_.gguf ? run_child({"llama-bench", "-m", model, "-t", threads, "-p", "0", "-n",
-                                                 std::to_string(kRegisterTokens), "-r", "1", "-o", "json"})
+                                                 std::to_string(tokens), "-r", "1", "-o", "json"})
                                     : std::nullopt;
     if (peer) {
       add({"llama_tokens_per_second", fmt::format("llama.cpp, {} threads", threads), "tokens/s"},

@@ -28,12 +28,18 @@ double field_of(const std::filesystem::path& file, std::string_view name) {
 
 void sample_memory(pid_t pid, ChildResult& result) {
   const std::filesystem::path own = fmt::format("/proc/{}/smaps_rollup", pid);
-  double kilobytes = field_of(own, "Pss:");
+  double kilobytes = 0;
+  double file_kilobytes = 0;
+  const auto count = [&](const std::filesystem::path& rollup) {
+    kilobytes += field_of(rollup, "Pss:");
+    file_kilobytes += field_of(rollup, "Pss_File:");
+  };
+  count(own);
   for (const auto& process : std::filesystem::directory_iterator("/proc")) {
-    if (field_of(process.path() / "status", "PPid:") == pid)
-      kilobytes += field_of(process.path() / "smaps_rollup", "Pss:");
+    if (field_of(process.path() / "status", "PPid:") == pid) count(process.path() / "smaps_rollup");
   }
   result.memory_megabytes = std::max(result.memory_megabytes, kilobytes / 1024);
+  result.unfiled_megabytes = std::max(result.unfiled_megabytes, (kilobytes - file_kilobytes) / 1024);
   const double hugepages = field_of(own, "Shared_Hugetlb:") + field_of(own, "Private_Hugetlb:");
   result.hugepage_megabytes = std::max(result.hugepage_megabytes, hugepages / 1024);
 }

@@ -11,6 +11,7 @@ struct ChildResult {
   double seconds = 0;
   // The most that was seen, in one look a second: PSS of it and its children together, and hugepages.
   double memory_megabytes = 0;
+  double unfiled_megabytes = 0;  // The part of that PSS that is not mapped files.
   double hugepage_megabytes = 0;
 };
 
