@@ -350,7 +350,8 @@ class CommandLine {
     command.add_option("--repeats", options.repeats, "Timed runs")
         ->capture_default_str()
         ->check(between(1, 1e6));
-    command.add_flag("!--no-mpi", options.with_mpi, "Do not time MPI_Allreduce");
+    command.add_flag_callback(
+        "--no-mpi", [with_mpi = &options.with_mpi] { *with_mpi = false; }, "Do not time MPI_Allreduce");
     add_config_file_options(command, options.config);
     auto* ip =
         command.add_option("--switch", options.switch_ip, "Use this switch, over UDP")->check(CLI::ValidIPV4);

@@ -166,6 +166,7 @@ def test_a_dry_run_estimates_and_writes_nothing(wiremul, examples, tmp_path):
     command = ["matmul", *files, "-o", tmp_path / "y.npy", "--encoding", "count", "--dry-run"]
     report = wiremul.json(*command, "--readout", "counters")
     assert (report["dry_run"], report["frames"], report["counter_reads"]) == (True, 24, 1)
-    assert report["projected_read_seconds"] == pytest.approx(0.75 + 8 * 0.0031)
+    # Its 8 counters are in the smallest filter, and a read takes all 10 of that.
+    assert report["projected_read_seconds"] == pytest.approx(0.75 + 10 * 0.0031)
     assert report["projected_line_rate_seconds"] == pytest.approx(24 * 84 * 8 / 40e9)
     assert not (tmp_path / "y.npy").exists()
