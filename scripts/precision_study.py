@@ -107,7 +107,7 @@ def run_perplexity(program: Path, model: str, text: str, options: list[str]) -> 
 
 def measure_piece(arguments: argparse.Namespace, variant: str, text: str, count: int) -> Measurement:
     label = arguments.label or arguments.model
-    options = ["--max-tokens", str(count), "--precision", variant]
+    options = ["--max-tokens", str(count), "--precision", variant, "--encoding", arguments.encoding]
     report, logits = run_perplexity(arguments.program, arguments.model, text, options)
     if arguments.source:
         return against_float_reference(label, variant, report)
@@ -192,6 +192,7 @@ def main() -> None:
     running.add_argument("model")
     running.add_argument("text", type=Path)
     running.add_argument("--source", help="for a GGUF file: the Hugging Face model with its tokenizer")
+    running.add_argument("--encoding", default="length")
     running.add_argument("--label", help="the model's name in the report")
     running.add_argument("--positions", type=int, default=256)
     running.add_argument("--piece", type=int, default=256, help="tokens scored from one empty context")
