@@ -8,6 +8,7 @@
 
 #include <csignal>
 #include <fstream>
+#include <map>
 
 #include "shared/base/clock.h"
 #include "shared/base/files.h"
@@ -17,30 +18,27 @@
 namespace wiremul {
 namespace {
 
-double field_of(const std::filesystem::path& file, std::string_view name) {
+// A /proc file's numbers by name, all from one reading: the process may end at any moment.
+std::map<std::string, double> fields_of(const std::filesystem::path& file) {
   std::ifstream lines(file);
-  double value = 0;
-  for (std::string word; lines >> word;) {
-    if (word == name && lines >> value) break;
+  std::map<std::string, double> fields;
+  for (std::string line; std::getline(lines, line);) {
+    const size_t colon = line.find(':');
+    if (colon != std::string::npos) fields[line.substr(0, colon)] = std::strtod(&line[colon + 1], nullptr);
   }
-  return value;
+  return fields;
 }
 
 void sample_memory(pid_t pid, ChildResult& result) {
-  const std::filesystem::path own = fmt::format("/proc/{}/smaps_rollup", pid);
-  double kilobytes = 0;
-  double file_kilobytes = 0;
-  const auto count = [&](const std::filesystem::path& rollup) {
-    kilobytes += field_of(rollup, "Pss:");
-    file_kilobytes += field_of(rollup, "Pss_File:");
-  };
-  count(own);
+  auto kilobytes = fields_of(fmt::format("/proc/{}/smaps_rollup", pid));
+  const double hugepages = kilobytes["Shared_Hugetlb"] + kilobytes["Private_Hugetlb"];
   for (const auto& process : std::filesystem::directory_iterator("/proc")) {
-    if (field_of(process.path() / "status", "PPid:") == pid) count(process.path() / "smaps_rollup");
+    if (fields_of(process.path() / "status")["PPid"] != pid) continue;
+    for (const auto& [name, value] : fields_of(process.path() / "smaps_rollup")) kilobytes[name] += value;
   }
-  result.memory_megabytes = std::max(result.memory_megabytes, kilobytes / 1024);
-  result.unfiled_megabytes = std::max(result.unfiled_megabytes, (kilobytes - file_kilobytes) / 1024);
-  const double hugepages = field_of(own, "Shared_Hugetlb:") + field_of(own, "Private_Hugetlb:");
+  result.memory_megabytes = std::max(result.memory_megabytes, kilobytes["Pss"] / 1024);
+  result.unfiled_megabytes =
+      std::max(result.unfiled_megabytes, (kilobytes["Pss"] - kilobytes["Pss_File"]) / 1024);
   result.hugepage_megabytes = std::max(result.hugepage_megabytes, hugepages / 1024);
 }
 
