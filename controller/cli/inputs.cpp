@@ -8,6 +8,7 @@
 #include "controller/tokenizer/utf8.h"
 #include "shared/base/error.h"
 #include "shared/base/files.h"
+#include "shared/base/text.h"
 
 namespace wiremul {
 
@@ -39,10 +40,9 @@ std::filesystem::path fetch_model(const std::string& name, ModelFiles needed,
 
 std::string read_text(const std::filesystem::path& path) {
   constexpr size_t kMostBytes = size_t{256} << 20;
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   std::string text = read_file(path, kMostBytes);
   require_utf8(text, path.string());
-  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  text = without_byte_order_mark(text);
   if (text.find("\r\n") != std::string::npos) {
     spdlog::warn("{} has CRLF line ends, and each CR is tokenized as text; dos2unix removes them",
                  path.string());

@@ -25,7 +25,7 @@ Progress::~Progress() {
 
 void Progress::reach(double done) {
   done_ = std::min(done, total_);
-  const double elapsed = stopwatch_.seconds();
+  const double elapsed = seconds_since(start_);
   if (elapsed < next_report_ || done_ <= done_before_ || !Team::leads()) return;
   next_report_ = elapsed + (terminal_ ? 0.2 : 10);
 

@@ -1,19 +1,10 @@
 #pragma once
 
-#include <chrono>
 #include <string>
 
+#include "shared/base/clock.h"
+
 namespace wiremul {
-
-class Stopwatch {
- public:
-  double seconds() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
 
 // Share done and time left, on stderr. A terminal gets one line, redrawn and finally erased.
 // A log gets a line after two seconds and then every ten, so short work prints nothing.
@@ -36,7 +27,7 @@ class Progress {
   bool terminal_;
   double next_report_;
   bool drawn_ = false;
-  Stopwatch stopwatch_;
+  Clock::time_point start_ = Clock::now();
 };
 
 }  // namespace wiremul

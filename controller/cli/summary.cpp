@@ -4,12 +4,13 @@
 
 #include <algorithm>
 
+#include "shared/wire/frame.h"
+
 namespace wiremul {
 namespace {
 
 constexpr double kNicFramesPerSecond = 14.2e6;
 constexpr double kLineBitsPerSecond = 40e9;
-constexpr double kWireOverheadBytes = 24;  // FCS, preamble and gap.
 
 double ratio(uint64_t amount, double per) { return per > 0 ? static_cast<double>(amount) / per : 0; }
 
@@ -42,7 +43,7 @@ Traffic traffic_between(const Traffic& earlier, const Traffic& later) {
 }
 
 double seconds_at_line_rate(const Traffic& traffic) {
-  return (static_cast<double>(traffic.bytes) + kWireOverheadBytes * static_cast<double>(traffic.frames)) * 8 /
+  return (static_cast<double>(traffic.bytes) + kWireOverhead * static_cast<double>(traffic.frames)) * 8 /
          kLineBitsPerSecond;
 }
 

@@ -9,6 +9,7 @@
 
 #include "controller/junos/terminal.h"
 #include "shared/base/files.h"
+#include "shared/base/text.h"
 #include "shared/netconf/ssh_keys.h"
 
 namespace wiremul {
@@ -18,9 +19,8 @@ constexpr size_t kMaxPasswordFile = 4096;
 constexpr size_t kMaxKeyFile = 1 << 20;
 
 std::string first_line_of(const std::filesystem::path& path) {
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   std::string text = read_file(path, kMaxPasswordFile);
-  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  text = without_byte_order_mark(text);
   text = text.substr(0, text.find_first_of("\r\n"));
   if (text.empty() || text.find('\0') != std::string::npos) {
     throw InputError("{} holds no password; put it on the first line, in UTF-8", path.string());

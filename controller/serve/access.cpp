@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "shared/base/files.h"
+#include "shared/base/text.h"
 
 namespace wiremul {
 namespace {
@@ -39,7 +40,7 @@ std::array<unsigned char, SHA256_DIGEST_LENGTH> digest_of(std::string_view key) 
 
 std::string_view checked_key(std::string_view key, std::string_view origin) {
   constexpr std::string_view kBlanks = " \t\r\n";
-  if (key.starts_with("\xef\xbb\xbf")) key.remove_prefix(3);
+  key = without_byte_order_mark(key);
   key.remove_prefix(std::min(key.find_first_not_of(kBlanks), key.size()));
   key = key.substr(0, key.find_last_not_of(kBlanks) + 1);
   // The HTTP library undoes percent escapes in headers.

@@ -7,6 +7,7 @@
 #include "controller/tokenizer/json_spec.h"
 #include "shared/base/error.h"
 #include "shared/base/files.h"
+#include "shared/base/text.h"
 
 namespace wiremul {
 namespace {
@@ -28,7 +29,7 @@ std::vector<std::string> read_merges(const fs::path& path) {
   std::vector<std::string> merges;
   for (std::string line; std::getline(lines, line);) {
     if (line.ends_with('\r')) line.pop_back();
-    if (line.starts_with("\uFEFF")) line.erase(0, 3);
+    line = without_byte_order_mark(line);
     if (!line.empty() && !line.starts_with("#version")) merges.push_back(std::move(line));
   }
   return merges;

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "shared/base/error.h"
+#include "shared/base/text.h"
 
 namespace wiremul {
 namespace {
@@ -87,7 +88,7 @@ bool is_plain(unsigned char c) {
 std::vector<Words> split_commands(std::string_view text) {
   std::vector<Words> commands;
   size_t repeated_words = 0;
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);  // A byte order mark.
+  text = without_byte_order_mark(text);
   while (!text.empty()) take_line(text, commands, repeated_words);
   return commands;
 }

@@ -10,9 +10,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Fitted to logs of a QFX5100: reads of 4 to 1,500 counters, and commits of 50 and of 1,792 terms.
-constexpr std::chrono::microseconds kReadBase = 750ms;
-constexpr std::chrono::microseconds kReadPerCounter = 3100us;
+// Fitted to logs of a QFX5100: commits of 50 and of 1,792 terms.
 constexpr std::chrono::microseconds kShortestCommit = 5s;
 constexpr std::chrono::microseconds kLongestCommit = 36s;
 constexpr int64_t kTermsOfLongestCommit = 1792;
@@ -22,7 +20,8 @@ constexpr std::chrono::microseconds kSamplePeriod = 250ms;
 }  // namespace
 
 std::chrono::microseconds hardware_read_time(size_t counters) {
-  return kReadBase + kReadPerCounter * static_cast<int64_t>(counters);
+  return std::chrono::round<std::chrono::microseconds>(
+      std::chrono::duration<double>(read_seconds(1, counters)));
 }
 
 std::chrono::microseconds hardware_commit_time(const SwitchConfig& before, const SwitchConfig& after) {
@@ -73,7 +72,7 @@ SwitchCounters Hardware::read_counters(const std::optional<std::string>& filter,
 
 bool Hardware::clear_counters(const std::string& filter) {
   std::unique_lock lock(mutex_);
-  if (real_latencies_) delay(lock, kReadBase);
+  if (real_latencies_) delay(lock, hardware_read_time(0));
   if (!installed_ || std::ranges::count(installed_->filters, filter, &Filter::name) == 0) return false;
   plane_.clear_counters(filter);
   sample();

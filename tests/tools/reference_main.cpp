@@ -3,8 +3,8 @@
 #include <cstdlib>
 
 #include "controller/cli/backend.h"
-#include "controller/cli/progress.h"
 #include "controller/scheduler/host_reference.h"
+#include "shared/base/clock.h"
 #include "shared/base/error.h"
 #include "shared/terms/tiles.h"
 #include "shared/wire/frame.h"
@@ -22,7 +22,7 @@ class ReferenceBackend final : public Backend {
   void share(const std::shared_ptr<const Mapping>&) override {}
   void run(const Job& job, std::span<int64_t> results) override {
     reference_.run(job, results);
-    traffic_.seconds = stopwatch_.seconds();
+    traffic_.seconds = seconds_since(start_);
   }
   void observe(std::function<void(const AcceptedPart&)>) override {}
   void finish() override {}
@@ -62,7 +62,7 @@ class ReferenceBackend final : public Backend {
   CounterLayout layout_;
   HostReference reference_;
   Traffic traffic_;
-  Stopwatch stopwatch_;
+  Clock::time_point start_ = Clock::now();
   std::vector<Descriptor> frames_;
 };
 

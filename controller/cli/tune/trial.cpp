@@ -1,15 +1,14 @@
 #include "controller/cli/tune/trial.h"
 
 #include <spdlog/spdlog.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
+#include <unistd.h>
 
 #include <csignal>
-#include <cstring>
 #include <random>
 
 #include "controller/scheduler/host_reference.h"
 #include "shared/base/clock.h"
+#include "shared/base/forked.h"
 #include "shared/base/interrupt.h"
 
 namespace wiremul {
@@ -64,17 +63,9 @@ TuningTrial TrialRunner::measure(const Knobs& knobs) {
   throw_if_interrupted();
   const auto page = Mapping::of_zeros(sizeof(Outcome));
   Outcome& outcome = *new (page->bytes().data()) Outcome{{knobs}};
-  const pid_t child = ::fork();
-  if (child < 0) throw RunError("cannot start a trial: {}", std::strerror(errno));
-  if (child == 0) {
-    run_in_child(knobs, outcome);
-    ::_exit(0);
-  }
-  int status = 0;
-  while (::waitpid(child, &status, 0) < 0 && errno == EINTR) ::kill(child, SIGTERM);
-  throw_if_interrupted();
+  const bool ended = run_forked([&] { run_in_child(knobs, outcome); });
   TuningTrial& trial = outcome.trial;
-  if (status != 0) trial.failure.assign("the trial's process died");
+  if (!ended) trial.failure.assign("the trial's process died");
   if (const std::string failure = trial.failure.text(); !failure.empty()) {
     trial.lossless = false;
     if (first_ && outcome.bad_input) throw InputError("{}", failure);
@@ -86,7 +77,6 @@ TuningTrial TrialRunner::measure(const Knobs& knobs) {
 }
 
 void TrialRunner::run_in_child(const Knobs& knobs, Outcome& outcome) {
-  ::prctl(PR_SET_PDEATHSIG, SIGTERM);
   if (!first_ && !spdlog::should_log(spdlog::level::debug)) spdlog::set_level(spdlog::level::err);
   PipelineConfig& pipeline = config_.pipeline;
   config_.placement.layout = knobs.layout;
