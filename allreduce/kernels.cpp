@@ -5,7 +5,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "shared/switchml/byte_order-inl.h"
+#include "shared/switchml/entries-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace wiremul::allreduce::HWY_NAMESPACE {

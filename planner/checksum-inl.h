@@ -8,13 +8,10 @@
 
 #include <hwy/highway.h>
 
-#include "shared/terms/tiles.h"
+#include "shared/terms/rounding-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace wiremul::HWY_NAMESPACE {
-
-namespace hn = hwy::HWY_NAMESPACE;
-using Words = hn::CappedTag<int32_t, kTermPadding>;
 
 // Each term is weighted before anything is added, so no row's sum ever exists here.
 class Checksum {

@@ -53,65 +53,117 @@ size_t drop_zeros(int32_t* words, size_t count) {
   return kept;
 }
 
-// For the terms that are not one `length` frame each.
-void encode_others(const TermTile& tile, uint32_t line, const CounterLayout& layout, uint32_t first,
-                   int32_t single, std::vector<Descriptor>& frames) {
-  const Words words;
+// Makes the `length` descriptors of a tile, with zeros for the frames that are not sent.
+template <Order order>
+class LengthFrames {
+ public:
+  LengthFrames(const CounterLayout& layout, uint32_t first)
+      : first_(first), per_output_(layout.per_output()), folded_(layout.folded) {}
+
+  // For the vector at (line, at), on digit 0, if its values were zero.
+  HWY_INLINE hn::Vec<Words> of_zeros(uint32_t line, uint32_t at) const {
+    const auto outputs =
+        order == Order::row_major ? hn::Set(Words(), first_ + line) : hn::Iota(Words(), first_ + at);
+    return hn::Add(hn::Mul(outputs, hn::Set(Words(), per_output_)),
+                   hn::Set(Words(), (folded_ ? kFoldedLengthOfZero : kLengthOfZero) << 16));
+  }
+  HWY_INLINE hn::Vec<Words> to_next_vector() const {
+    return hn::Set(Words(), order == Order::row_major ? 0 : per_output_ * hn::Lanes(Words()));
+  }
+  HWY_INLINE hn::Vec<Words> to_next_digit() const { return hn::Set(Words(), folded_ ? 1 : 2); }
+
+  HWY_INLINE hn::Vec<Words> carrying(hn::Vec<Words> zeros, hn::Vec<Words> values,
+                                     hn::Vec<Words> terms) const {
+    const auto signs = hn::ShiftRight<31>(terms);
+    const auto lengths = hn::ShiftLeft<16>(values);
+    return hn::IfThenElseZero(hn::Gt(values, hn::Zero(Words())),
+                              hn::Add(zeros, hn::Sub(folded_ ? hn::Xor(lengths, signs) : lengths, signs)));
+  }
+
+ private:
+  uint32_t first_;
+  int32_t per_output_;
+  bool folded_;
+};
+
+// For the terms of a line that are not one `length` frame each. Those that are one frame for each digit go
+// to `words`, and it returns the end of what it put there.
+template <Order order>
+int32_t* encode_large_terms(const TermTile& tile, uint32_t line, const CounterLayout& layout, uint32_t first,
+                            int32_t* words, std::vector<Descriptor>& frames) {
+  const Words tag;
+  const LengthFrames<order> lengths(layout, first);
+  const EncodingRules rules = rules_of(layout);
+  const bool by_length = layout.encoding == EncodingKind::length;
+  const int last_shift = (layout.digits - 1) * rules.digit_bits;
   const int32_t* terms = tile.terms + line * tile.stride;
-  for (uint32_t at = 0; at < tile.length; at += hn::Lanes(words)) {
+  for (uint32_t at = 0; at < tile.length; at += hn::Lanes(tag)) {
+    const auto term = hn::Load(tag, terms + at);
+    const auto magnitude = hn::Abs(term);
+    auto repeated = hn::Gt(magnitude, hn::Set(tag, by_length ? rules.whole : 0));
+    if (hn::AllFalse(tag, repeated)) continue;
+    if (by_length) {
+      const auto large = hn::IfThenElseZero(repeated, magnitude);
+      repeated = hn::Gt(hn::ShiftRightSame(large, last_shift), hn::Set(tag, rules.per_frame));
+      auto rest = hn::IfThenZeroElse(repeated, large);
+      auto zeros = lengths.of_zeros(line, at);
+      for (uint32_t digit = 1; digit <= layout.digits; ++digit, words += hn::Lanes(tag)) {
+        const auto values =
+            hn::And(rest, hn::Set(tag, digit == layout.digits ? -1 : (1 << rules.digit_bits) - 1));
+        hn::Store(lengths.carrying(zeros, values, term), tag, words);
+        rest = hn::ShiftRightSame(rest, rules.digit_bits);
+        zeros = hn::Add(zeros, lengths.to_next_digit());
+      }
+    }
     uint8_t bits[8] = {};
-    hn::StoreMaskBits(words, hn::Gt(hn::Abs(hn::Load(words, terms + at)), hn::Set(words, single)), bits);
-    for (uint32_t others = bits[0] | bits[1] << 8; others != 0; others &= others - 1) {
-      const uint32_t element = at + std::countr_zero(others);
-      const uint32_t output = first + (tile.order == Order::row_major ? line : element);
+    hn::StoreMaskBits(tag, repeated, bits);
+    for (uint32_t lanes = bits[0] | bits[1] << 8; lanes != 0; lanes &= lanes - 1) {
+      const uint32_t element = at + std::countr_zero(lanes);
+      const uint32_t output = first + (order == Order::row_major ? line : element);
       encode_term(layout, output * layout.per_output(), terms[element], frames);
     }
   }
+  return words;
 }
 
 template <Order order>
-uint64_t encode_lines(const TermTile tile, const CounterLayout layout, uint32_t first, const int32_t* weights,
-                      std::vector<Descriptor>& frames) {
+uint64_t encode_lines(const TermTile& shared_tile, const CounterLayout layout, uint32_t first,
+                      const int32_t* weights, std::vector<Descriptor>& frames) {
   constexpr bool by_rows = order == Order::row_major;
-  const Words words;
-  const uint32_t lanes = hn::Lanes(words);
-  const int32_t per_output = layout.per_output();
-  const int32_t single = layout.encoding == EncodingKind::length ? rules_of(layout).whole : 0;
-  const auto largest_single = hn::Set(words, single);
-  const auto zero_length = hn::Set(words, (layout.folded ? kFoldedLengthOfZero : kLengthOfZero) << 16);
-  const auto counter_step = hn::Set(words, by_rows ? 0 : per_output * lanes);
-  const auto lane_counters = hn::Mul(hn::Iota(words, 0), hn::Set(words, by_rows ? 0 : per_output));
+  constexpr size_t kMostLengthDigits = 4;
+  const TermTile tile = shared_tile;
+  const Words tag;
+  const LengthFrames<order> lengths(layout, first);
+  const auto largest_single =
+      hn::Set(tag, layout.encoding == EncodingKind::length ? rules_of(layout).whole : 0);
 
-  HWY_ALIGN int32_t singles[TermFormer::kTileTerms + 4 * kTermPadding];
-  size_t count = 0;
+  HWY_ALIGN int32_t words[(1 + kMostLengthDigits) * TermFormer::kRounded.terms + 4 * kTermPadding];
+  int32_t* end = words;
   Checksum checksum;
-  LineFetcher fetcher(tile.upcoming, tile.length / lanes);
+  LineFetcher fetcher(tile.upcoming, tile.length / hn::Lanes(tag));
   for (uint32_t line = 0; line < tile.lines; ++line) {
-    const uint32_t output = by_rows ? first + line : first;
     const int32_t* terms = tile.terms + line * tile.stride;
-    const auto line_weight = hn::Set(words, weights[output]);
-    auto zero_frames = hn::Add(hn::Add(zero_length, lane_counters), hn::Set(words, output * per_output));
-    auto largest = hn::Zero(words);
+    const auto line_weight = hn::Set(tag, weights[by_rows ? first + line : first]);
+    auto zeros = lengths.of_zeros(line, 0);
+    auto largest = hn::Zero(tag);
     fetcher.start(line);
-    for (uint32_t at = 0; at < tile.length; at += lanes, count += lanes) {
+    for (uint32_t at = 0; at < tile.length; at += hn::Lanes(tag), end += hn::Lanes(tag)) {
       fetcher.step();
-      const auto term = hn::Load(words, terms + at);
-      checksum.add(term, by_rows ? line_weight : hn::LoadU(words, weights + first + at));
+      const auto term = hn::Load(tag, terms + at);
+      checksum.add(term, by_rows ? line_weight : hn::LoadU(tag, weights + first + at));
       const auto magnitude = hn::Abs(term);
       largest = hn::Max(largest, magnitude);
-      const auto value = layout.folded ? hn::ShiftLeft<16>(term)
-                                       : hn::Sub(hn::ShiftLeft<16>(magnitude), hn::ShiftRight<31>(term));
-      const auto is_single =
-          hn::AndNot(hn::Gt(magnitude, largest_single), hn::Gt(magnitude, hn::Zero(words)));
-      hn::Store(hn::IfThenElseZero(is_single, hn::Add(zero_frames, value)), words, singles + count);
-      zero_frames = hn::Add(zero_frames, counter_step);
+      hn::Store(
+          lengths.carrying(zeros, hn::IfThenZeroElse(hn::Gt(magnitude, largest_single), magnitude), term),
+          tag, end);
+      zeros = hn::Add(zeros, lengths.to_next_vector());
     }
-    if (!hn::AllFalse(words, hn::Gt(largest, largest_single)))
-      encode_others(tile, line, layout, first, single, frames);
+    if (!hn::AllFalse(tag, hn::Gt(largest, largest_single)))
+      end = encode_large_terms<order>(tile, line, layout, first, end, frames);
   }
-  if (single != 0) {
-    const auto* descriptors = reinterpret_cast<const Descriptor*>(singles);
-    frames.insert(frames.end(), descriptors, descriptors + drop_zeros(singles, count));
+  if (layout.encoding == EncodingKind::length) {
+    const auto* descriptors = reinterpret_cast<const Descriptor*>(words);
+    frames.insert(frames.end(), descriptors, descriptors + drop_zeros(words, end - words));
   }
   return checksum.total();
 }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "planner/checksum_weights.h"
 #include "shared/terms/tiles.h"
 #include "shared/wire/encoding.h"
 
@@ -12,12 +13,9 @@ namespace wiremul {
 
 // No tile needs more frames, with all three digits, and nor do the reads of a slot.
 inline constexpr uint32_t kMostFramesPerTile = 64;
-// A frame holds 64 terms from each of eight lines, so a tile should have at least eight.
-inline constexpr uint32_t kLongestPackedLine = TermFormer::kTileTerms / 8;
 
 // Like encode_tile(), but it also fills one of `buffers`, in order, for each descriptor that it appends.
-// `checksum_weights` may be read kTermPadding beyond the last output.
-uint64_t pack_tile(const TermTile& tile, uint32_t first, const int32_t* checksum_weights,
+uint64_t pack_tile(const TermTile& tile, uint32_t first, const ChecksumWeights& weights,
                    std::byte* const* buffers, std::vector<Descriptor>& frames);
 
 // The frames that ask for a slot's first `registers` registers.

@@ -6,7 +6,7 @@ namespace wiremul {
 
 PartEncoder::PartEncoder(const Contract& contract, uint32_t lane)
     : regions_(contract),
-      walker_(regions_, contract.settings.payloads ? kLongestPackedLine : TermFormer::kTileTerms) {
+      walker_(regions_, contract.settings.payloads ? TermFormer::kUnrounded : TermFormer::kRounded) {
   if (contract.settings.payloads) payloads_.emplace(lane);
 }
 
@@ -14,9 +14,7 @@ void PartEncoder::start(const Part& part, uint32_t epoch) {
   part_ = part;
   planned_ = {};
   finished_ = false;
-  checksum_weights_.resize(part.outputs + kTermPadding);
-  for (uint32_t output = 0; output < part.outputs; ++output)
-    checksum_weights_[output] = checksum_weight(epoch, output);
+  checksum_weights_.draw(epoch, part.outputs);
   walker_.start(part);
 }
 
@@ -27,9 +25,9 @@ void PartEncoder::append(std::vector<Descriptor>& frames, size_t enough) {
     const size_t before = frames.size();
     if (const TermTile* tile = walker_.next()) {
       const uint32_t first = walker_.place_of(*tile);
-      planned_.checksum += payloads_
-                               ? pack_tile(*tile, first, checksum_weights_.data(), buffers, frames)
-                               : encode_tile(*tile, part_.layout, first, checksum_weights_.data(), frames);
+      planned_.checksum +=
+          payloads_ ? pack_tile(*tile, first, checksum_weights_, buffers, frames)
+                    : encode_tile(*tile, part_.layout, first, checksum_weights_.whole.data(), frames);
       planned_.frames += frames.size() - before;
     } else {
       const auto* listed = regions_.at<Descriptor>(part_.listed);

@@ -24,7 +24,7 @@ class PartEncoder {
   std::optional<PayloadSupply> payloads_;
   PartWalker walker_;
   Part part_;
-  std::vector<int32_t> checksum_weights_;
+  ChecksumWeights checksum_weights_;
   Planned planned_;
   bool finished_ = true;
 };

@@ -8,7 +8,7 @@ namespace wiremul {
 // Goes through a part's sums and addends, and forms their terms a tile at a time.
 class PartWalker {
  public:
-  PartWalker(RegionView& regions, uint32_t longest_line) : regions_(regions), former_(longest_line) {}
+  PartWalker(RegionView& regions, const TileStyle& style) : regions_(regions), former_(style) {}
 
   void start(const Part& part);
   // Null after the last.

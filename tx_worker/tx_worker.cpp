@@ -95,7 +95,8 @@ class TxWorker final : public Stage {
     const uint64_t bytes = write_frames(slot.epoch, count);
     chunk_.frames -= count;
     unsent_ = Frames(burst_).first(count);
-    count_up(lane_.sent_bytes, bytes);
+    count_up(lane_.written, count);
+    count_up(lane_.written_bytes, bytes);
     count_up(slot.frames_sent, count);
     if (contract_.embedded.count == 0) recorder_.record(unsent_);
     if (paced) {

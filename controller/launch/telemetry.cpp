@@ -104,7 +104,7 @@ int answer_stats(const char*, const char*, rte_tel_data* answer) {
   Contract& contract = *published->contract;
   const Settings& settings = contract.settings;
   uint64_t wire_bytes = 0;
-  for (const Lane& lane : contract.lanes) wire_bytes += lane.sent_bytes + lane.sent * kWireOverhead;
+  for (const Lane& lane : contract.lanes) wire_bytes += lane.written_bytes + lane.written * kWireOverhead;
   rte_tel_data_start_dict(answer);
   add_number(answer, "pid", settings.controller_pid);
   rte_tel_data_add_dict_string(answer, "mode", std::string(name_of(published->mode)).c_str());

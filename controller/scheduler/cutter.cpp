@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "shared/wire/register_frame.h"
+
 namespace wiremul {
 namespace {
 
@@ -29,6 +31,12 @@ Cutter::Entry describe(const Sum& sum, size_t first_result, const CounterLayout&
   const double shares = std::clamp<double>(entry.frames / kFramesInLargeShare, kFewShares, UINT16_MAX);
   entry.narrowest_share = std::min(static_cast<uint32_t>(shares), widest / kFewestTermsInShare);
   return entry;
+}
+
+// Parts take whole payloads, or else whole SIMD vectors and cache lines of each column.
+uint32_t outputs_in_unit(const Cutter::Entry& entry) {
+  if (entry.layout.encoding == EncodingKind::registers) return entry.by_columns ? kWideRun : kNarrowRun;
+  return entry.by_columns ? kTermPadding : 1;
 }
 
 }  // namespace
@@ -96,9 +104,8 @@ Piece Cutter::cut(double frames, uint32_t counters) {
   for_each_sum(next(), [&](const Entry& entry, uint32_t, uint32_t available) {
     const double each = entry.frames / next().columns.count;
     auto wanted = static_cast<uint64_t>(std::ceil(frames / each));
-    // Whole SIMD vectors and cache lines of each column.
-    if (entry.by_columns && wanted > kTermPadding / 2)
-      wanted = (wanted + kTermPadding - 1) / kTermPadding * kTermPadding;
+    if (const uint64_t unit = outputs_in_unit(entry); wanted > unit / 2)
+      wanted = (wanted + unit - 1) / unit * unit;
     const uint64_t taken = std::min<uint64_t>({wanted, available, room - outputs});
     outputs += taken;
     frames -= taken * each;

@@ -27,7 +27,8 @@ Lanes::Lanes(Contract& contract, std::function<void()> watch)
 
 Tally Lanes::sent() const {
   Tally total;
-  for (const Lane& lane : std::span(contract_.lanes).first(count())) total += {lane.sent, lane.sent_bytes};
+  for (const Lane& lane : std::span(contract_.lanes).first(count()))
+    total += {lane.written, lane.written_bytes};
   return total;
 }
 

@@ -77,11 +77,12 @@ struct Planned {
   uint64_t checksum = 0;  // The sum over all terms of checksum_weight(epoch, output) * term.
 };
 
-// An odd number below 2^31, so that no single wrong output goes unnoticed.
+// A weight is odd, so that no single wrong output goes unnoticed.
+inline constexpr int kChecksumWeightBits = 30;
 constexpr int32_t checksum_weight(uint32_t epoch, uint32_t output_in_part) {
   uint64_t mixed = (uint64_t{epoch} << 32 | output_in_part) * 0x9e37'79b9'7f4a'7c15;
   mixed = (mixed ^ mixed >> 32) * 0xd6e8'feb8'6659'fd93;
-  return static_cast<int32_t>(mixed >> 33 | 1);
+  return static_cast<int32_t>(mixed >> (64 - kChecksumWeightBits) | 1);
 }
 
 struct Slot {
@@ -116,8 +117,10 @@ struct Sheet {
 };
 
 struct Lane {
-  alignas(64) std::atomic<uint64_t> sent{0};  // TX worker: frames, fences aside.
-  std::atomic<uint64_t> sent_bytes{0};
+  alignas(64) std::atomic<uint64_t> sent{0};  // TX worker: frames that the port has taken, fences aside.
+  // Counted before the port gets them, since they can be back and accepted before `sent` is raised.
+  std::atomic<uint64_t> written{0};
+  std::atomic<uint64_t> written_bytes{0};
   // Any RX counter: the highest sequence seen. Every earlier frame has arrived or is lost, so lost frames
   // give their credits back as soon as a later frame or a fence arrives.
   alignas(64) std::atomic<uint64_t> acknowledged{0};

@@ -5,100 +5,63 @@
 #include <cmath>
 #include <cstring>
 
-#include "shared/terms/tiles.h"
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "shared/terms/rounding.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "shared/terms/rounding-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace wiremul::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-using Floats = hn::CappedTag<float, kTermPadding>;
-
-HWY_INLINE auto nearest_integers(hn::Vec<Floats> values) {
-#if HWY_TARGET == HWY_SCALAR
-  return hn::Set(hn::RebindToSigned<Floats>(),
-                 std::lrint(hn::GetLane(values)));  // Highway's differs near halves.
-#else
-  return hn::NearestInt(values);
-#endif
+template <class Rounder>
+HWY_INLINE void round_group(const Rounder& rounder, uint32_t line, uint32_t first, int32_t* terms) {
+  for (uint32_t at = 0; at < kTermPadding; at += hn::Lanes(Words()))
+    hn::Store(rounder(line, first + at), Words(), terms + at);
 }
 
-HWY_INLINE hn::Vec<Floats> load_unaligned(const std::byte* from) {
-#if HWY_TARGET == HWY_SCALAR
-  float value = 0;
-  std::memcpy(&value, from, sizeof value);
-  return hn::Set(Floats(), value);
-#else
-  return hn::BitCast(Floats(),
-                     hn::LoadU(hn::Repartition<uint8_t, Floats>(), reinterpret_cast<const uint8_t*>(from)));
-#endif
-}
-
-// `plain` leaves the weight scale and the window out of the loop.
-template <InputAxis axis, bool centred, bool plain>
-void round_lines(const Addend& addend, const ProductTile tile, int32_t* HWY_RESTRICT terms) {
-  const Floats floats;
-  const hn::RebindToSigned<Floats> integers;
-  const bool coarse = addend.weight_scale != 0;
-  const auto weight_scale = hn::Set(floats, addend.weight_scale);
-  const auto least = hn::Set(integers, addend.least);
-  const auto most = hn::Set(integers, addend.most);
-
-  // Weights and inputs end where a line does, so its last terms come from copies that are padded with zeros.
-  const uint32_t whole = tile.length / kTermPadding * kTermPadding;
-  const size_t rest_bytes = (tile.length - whole) * sizeof(float);
-  std::array<float, kTermPadding> last_weights{};
-  std::array<float, kTermPadding> last_inputs{};
-  std::array<float, kTermPadding> last_centre{};
-  if (rest_bytes != 0 && axis == InputAxis::element)
-    std::memcpy(last_inputs.data(), tile.inputs + whole, rest_bytes);
-  if (rest_bytes != 0 && centred) std::memcpy(last_centre.data(), tile.centre + whole, rest_bytes);
-  LineFetcher fetcher(tile.upcoming, whole / kTermPadding);
-
-  for (uint32_t line = 0; line < tile.lines; ++line, terms += tile.stride) {
-    const auto line_input = hn::Set(floats, axis == InputAxis::line ? tile.inputs[line] : 0);
-    const auto round_group = [&](const std::byte* weights, const float* inputs, const float* centre,
-                                 uint32_t first, int32_t* out) HWY_ATTR {
-      for (uint32_t at = first; at < first + kTermPadding; at += hn::Lanes(floats)) {
-        auto weight = load_unaligned(weights + at * sizeof(float));
-        if (centred) weight = hn::Sub(weight, hn::LoadU(floats, centre + at));
-        if (!plain && coarse) weight = hn::ConvertTo(floats, nearest_integers(hn::Mul(weight, weight_scale)));
-        auto term = nearest_integers(
-            hn::Mul(weight, axis == InputAxis::line ? line_input : hn::LoadU(floats, inputs + at)));
-        if (!plain)
-          term = hn::IfThenZeroElse(hn::Or(hn::Lt(hn::Abs(term), least), hn::Gt(hn::Abs(term), most)), term);
-        hn::Store(term, integers, out + at);
-      }
-    };
-    const std::byte* weights = tile.weights.start + line * tile.weights.stride;
-    fetcher.start(line);
-    for (uint32_t at = 0; at < whole; at += kTermPadding) {
-      fetcher.step();
-      round_group(weights, tile.inputs, tile.centre, at, terms);
-    }
-    if (whole == tile.stride) continue;
-    std::fill(terms + whole, terms + tile.stride, 0);
-    std::memcpy(last_weights.data(), weights + whole * sizeof(float), rest_bytes);
-    round_group(reinterpret_cast<const std::byte*>(last_weights.data()), last_inputs.data(),
-                last_centre.data(), 0, terms + whole);
+// Weights and inputs end where a line does, so its last terms come from copies that are padded with zeros.
+template <class Rounder>
+void round_line_ends(const ProductTile& ends, int32_t* terms, uint32_t stride) {
+  const size_t bytes = ends.length * sizeof(float);
+  std::array<float, kTermPadding> weights{};
+  std::array<float, kTermPadding> inputs{};
+  std::array<float, kTermPadding> centre{};
+  ProductTile padded = ends;
+  padded.weights = reinterpret_cast<const std::byte*>(weights.data());
+  padded.line_bytes = 0;
+  if (ends.axis == InputAxis::element)
+    padded.inputs = static_cast<float*>(std::memcpy(inputs.data(), ends.inputs, bytes));
+  if (ends.centre) padded.centre = static_cast<float*>(std::memcpy(centre.data(), ends.centre, bytes));
+  for (uint32_t line = 0; line < ends.lines; ++line) {
+    std::memcpy(weights.data(), ends.weights + line * ends.line_bytes, bytes);
+    round_group(Rounder(padded), line, 0, terms + line * stride);
   }
 }
 
-template <bool plain>
-void round_by_shape(const Addend& addend, const ProductTile& tile, int32_t* terms) {
-  if (tile.axis == InputAxis::line) return round_lines<InputAxis::line, false, plain>(addend, tile, terms);
-  if (tile.centre) return round_lines<InputAxis::element, true, plain>(addend, tile, terms);
-  round_lines<InputAxis::element, false, plain>(addend, tile, terms);
+template <class Rounder>
+HWY_NOINLINE void round_lines(const ProductTile tile, const StoredLines& to_fetch,
+                              int32_t* HWY_RESTRICT terms, uint32_t stride) {
+  const Rounder rounder(tile);
+  const uint32_t whole = tile.length / kTermPadding * kTermPadding;
+  LineFetcher fetcher(to_fetch, whole / kTermPadding);
+  for (uint32_t line = 0; line < tile.lines; ++line) {
+    int32_t* line_terms = terms + line * stride;
+    fetcher.start(line);
+    for (uint32_t at = 0; at < whole; at += kTermPadding) {
+      fetcher.step();
+      round_group(rounder, line, at, line_terms + at);
+    }
+    std::fill(line_terms + whole, line_terms + stride, 0);
+  }
+  if (whole != tile.length)
+    round_line_ends<Rounder>(tile.part(0, whole, tile.lines, kTermPadding), terms + whole, stride);
 }
 
-void round_tile(const Addend& addend, const ProductTile& tile, int32_t* terms) {
-  const bool plain = addend.weight_scale == 0 && addend.least <= 1 && addend.most == kLargestTerm;
-  plain ? round_by_shape<true>(addend, tile, terms) : round_by_shape<false>(addend, tile, terms);
+void round_tile(const ProductTile& tile, const StoredLines& to_fetch, int32_t* terms, uint32_t stride) {
+  with_rounder(tile, [&]<class Rounder>(const Rounder&)
+                         HWY_ATTR { round_lines<Rounder>(tile, to_fetch, terms, stride); });
 }
 
 void multiply_tile(const int32_t* HWY_RESTRICT weights, const int32_t* HWY_RESTRICT inputs, uint32_t length,
@@ -125,8 +88,8 @@ HWY_EXPORT(round_tile);
 HWY_EXPORT(multiply_tile);
 HWY_EXPORT(multiply_wide_tile);
 
-void round_products(const Addend& addend, const ProductTile& tile, int32_t* terms) {
-  HWY_DYNAMIC_DISPATCH(round_tile)(addend, tile, terms);
+void round_products(const ProductTile& tile, const StoredLines& to_fetch, int32_t* terms, uint32_t stride) {
+  HWY_DYNAMIC_DISPATCH(round_tile)(tile, to_fetch, terms, stride);
 }
 
 void multiply_integers(const Addend& addend, uint32_t row, uint32_t first, uint32_t length, int32_t* terms) {

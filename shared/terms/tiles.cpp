@@ -28,8 +28,8 @@ void TermFormer::start(const Addend& addend, const Block& block) {
   element_ = elements_.begin;
   // Quantised weights decode in whole blocks, which may start before the outputs do and end after them.
   const uint32_t stored = round_up(elements_.end, shape_.elements) - round_down(element_, shape_.elements);
-  tile_length_ = std::clamp(stored, 1u, longest_line_);
-  tile_lines_ = kTileTerms / round_up(tile_length_, kTermPadding);
+  tile_length_ = std::clamp(stored, 1u, style_.longest_line);
+  tile_lines_ = std::min(std::bit_floor(style_.terms / round_up(tile_length_, kTermPadding)), kMostLines);
 }
 
 Tile TermFormer::tile_here() const {
@@ -57,11 +57,18 @@ const TermTile* TermFormer::next() {
   const ElementType type = addend_.weights.type;
   if (type == ElementType::i32 || type == ElementType::i64) {
     form_integer_terms(tile);
+    return &tile_;
+  }
+  tile_.products = products_of(tile, first_element);
+  const uint32_t below = tile.first_line + tile.lines;
+  tile_.upcoming =
+      stored_bytes(block_.rows || below == lines_.end ? Tile{} : Tile{below, 0, tile.first, tile.length});
+  if (style_.rounded) {
+    tile_.upcoming.bytes /= 2;
+    round_products(tile_.products, tile_.upcoming, terms_.data(), tile_.stride);
+    tile_.upcoming.start += tile_.upcoming.bytes;
   } else {
-    StoredLines upcoming = block_.rows || line_ == lines_.end ? stored_bytes({}) : stored_bytes(tile_here());
-    upcoming.bytes /= 2;
-    tile_.upcoming = {upcoming.start + upcoming.bytes, upcoming.stride, upcoming.bytes};
-    form_rounded_terms(tile, first_element, upcoming);
+    tile_.terms = nullptr;
   }
   return &tile_;
 }
@@ -74,7 +81,7 @@ void TermFormer::form_integer_terms(const Tile& tile) {
   }
 }
 
-void TermFormer::form_rounded_terms(const Tile& tile, uint32_t first_element, const StoredLines& upcoming) {
+ProductTile TermFormer::products_of(const Tile& tile, uint32_t first_element) {
   StoredLines weights{reinterpret_cast<const std::byte*>(weights_.data() + (first_element - tile.first)),
                       tile_.stride * sizeof(float)};
   if (block_.rows) {
@@ -91,15 +98,14 @@ void TermFormer::form_rounded_terms(const Tile& tile, uint32_t first_element, co
   const bool by_line = addend_.kind == AddendKind::dense && tile_.order == Order::column_major;
   const auto* inputs = reinterpret_cast<const float*>(addend_.inputs);
   const auto* centre = reinterpret_cast<const float*>(addend_.centre);
-  const ProductTile products{.lines = tile.lines,
-                             .length = tile_.length,
-                             .stride = tile_.stride,
-                             .axis = by_line ? InputAxis::line : InputAxis::element,
-                             .inputs = inputs + (by_line ? tile.first_line : first_element),
-                             .centre = centre ? centre + first_element : nullptr,
-                             .weights = weights,
-                             .upcoming = upcoming};
-  round_products(addend_, products, terms_.data());
+  return {.addend = &addend_,
+          .lines = tile.lines,
+          .length = tile_.length,
+          .axis = by_line ? InputAxis::line : InputAxis::element,
+          .inputs = inputs + (by_line ? tile.first_line : first_element),
+          .centre = centre ? centre + first_element : nullptr,
+          .weights = weights.start,
+          .line_bytes = weights.stride};
 }
 
 StoredLines TermFormer::stored_bytes(const Tile& tile) const {

@@ -10,9 +10,6 @@
 
 namespace wiremul {
 
-// Lines of terms are padded with zeros to a multiple of this, the widest SIMD vector that is used.
-inline constexpr uint32_t kTermPadding = 16;
-
 // Share `index` of `count` of every addend's columns. Diagonal addends belong to share 0.
 struct ColumnShare {
   uint16_t index = 0;
@@ -30,24 +27,33 @@ struct Block {
 // With row_major, line k holds terms of output first_output + k.
 // With column_major, every line holds one term for each output from first_output on.
 struct TermTile {
-  const int32_t* terms;
+  const int32_t* terms;  // Null if the rounding of `products` is left to the reader.
   uint32_t lines;
   uint32_t length;
   uint32_t stride;  // `length`, padded.
   uint32_t first_output;
   Order order;
-  // The CPU does not foresee a piece of each of many lines, so the next tile's weights are fetched by hand:
-  // half while this one is rounded, and this half while it is encoded, so that memory is never idle.
+  ProductTile products;
+  // The CPU does not foresee a piece of each of many lines, so the lines below these are fetched by hand,
+  // while these are rounded and encoded. This is what the reader has left to fetch.
   StoredLines upcoming;
+};
+
+// What suits a tile's reader.
+struct TileStyle {
+  uint32_t terms;
+  uint32_t longest_line;  // A multiple of 256.
+  bool rounded;
 };
 
 class TermFormer {
  public:
-  // Weights and terms together take half of a 32 KB first-level cache.
-  static constexpr uint32_t kTileTerms = 2048;
+  // Each takes half of a 32 KB first-level cache: weights and terms, or weights alone.
+  static constexpr TileStyle kRounded{.terms = 2048, .longest_line = 2048, .rounded = true};
+  static constexpr TileStyle kUnrounded{.terms = 4096, .longest_line = 512, .rounded = false};
+  static constexpr uint32_t kMostLines = 128;
 
-  // Longer lines are cut, so that a tile holds several. It is a multiple of 256.
-  explicit TermFormer(uint32_t longest_line = kTileTerms) : longest_line_(longest_line) {}
+  explicit TermFormer(const TileStyle& style = kRounded) : style_(style) {}
 
   void start(const Addend& addend, const Block& block);
   // The next tile of the block, valid until the next call; null after the last.
@@ -61,11 +67,11 @@ class TermFormer {
 
   Tile tile_here() const;
   void form_integer_terms(const Tile& tile);
-  void form_rounded_terms(const Tile& tile, uint32_t first_element, const StoredLines& upcoming);
+  ProductTile products_of(const Tile& tile, uint32_t first_element);
   StoredLines stored_bytes(const Tile& tile) const;
   uint32_t stored_line(uint32_t line) const { return block_.rows ? block_.rows[line] : line; }
 
-  uint32_t longest_line_;
+  TileStyle style_;
   Addend addend_;
   Block block_;
   Range lines_;     // Of the matrix, or of block_.rows.
@@ -76,8 +82,8 @@ class TermFormer {
   uint32_t line_ = 0;
   uint32_t element_ = 0;
   TermTile tile_{};
-  alignas(64) std::array<float, kTileTerms> weights_{};
-  alignas(64) std::array<int32_t, kTileTerms> terms_{};
+  alignas(64) std::array<float, kUnrounded.terms> weights_{};
+  alignas(64) std::array<int32_t, kUnrounded.terms> terms_{};
 };
 
 }  // namespace wiremul

@@ -8,20 +8,24 @@
 
 #include <hwy/highway.h>
 
+#include <array>
+
 HWY_BEFORE_NAMESPACE();
 namespace wiremul::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-#if HWY_TARGET != HWY_SCALAR
-// Turns 16-bit lanes into big-endian, or back.
+// Turns lanes into big-endian, or back.
 template <class Tag>
-HWY_INLINE hn::Vec<Tag> swap_short_bytes(Tag tag, hn::Vec<Tag> shorts) {
-  alignas(16) static constexpr uint8_t kOrder[16] = {1, 0, 3, 2, 5, 4, 7, 6, 9, 8, 11, 10, 13, 12, 15, 14};
-  const hn::Repartition<uint8_t, Tag> bytes;
-  return hn::BitCast(tag, hn::TableLookupBytes(hn::BitCast(bytes, shorts), hn::LoadDup128(bytes, kOrder)));
+HWY_INLINE hn::Vec<Tag> swap_bytes(Tag tag, hn::Vec<Tag> lanes) {
+  alignas(16) static constexpr auto kOrder = [] {
+    std::array<uint8_t, 16> order{};
+    for (size_t at = 0; at < order.size(); ++at) order[at] = at ^ (sizeof(hn::TFromD<Tag>) - 1);
+    return order;
+  }();
+  return hn::TableLookupBytes(lanes,
+                              hn::LoadDup128(tag, reinterpret_cast<const hn::TFromD<Tag>*>(kOrder.data())));
 }
-#endif
 
 }  // namespace wiremul::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -33,7 +33,7 @@ void add_runs(const int16_t* HWY_RESTRICT terms, uint32_t shift, uint64_t* HWY_R
     auto odd = hn::Zero(pairs);
     HWY_UNROLL(8)
     for (uint32_t at = first; at < kPayloadTerms; at += period) {
-      const auto both = hn::BitCast(pairs, swap_short_bytes(shorts, hn::LoadU(shorts, terms + at)));
+      const auto both = hn::BitCast(pairs, swap_bytes(shorts, hn::LoadU(shorts, terms + at)));
       even = hn::Add(even, hn::ShiftRight<16>(hn::ShiftLeft<16>(both)));
       odd = hn::Add(odd, hn::ShiftRight<16>(both));
     }

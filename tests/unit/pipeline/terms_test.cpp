@@ -6,8 +6,11 @@
 #include <cmath>
 #include <cstring>
 #include <random>
+#include <utility>
 
 #include "planner/encode_tile.h"
+#include "planner/pack_tile.h"
+#include "shared/wire/register_frame.h"
 #include "tests/unit/pipeline/layouts.h"
 
 namespace wiremul {
@@ -100,6 +103,45 @@ class OnEachTarget : public testing::TestWithParam<int64_t> {
       for (auto& list : *lists) std::sort(list.begin(), list.end());
     }
     ASSERT_EQ(formed, expected);
+    block.columns = {};
+    check_payloads(addend, block, expected);
+  }
+
+  // Reads each payload as the frame format says, and puts the digits of each term together again.
+  static void check_payloads(const Addend& addend, const Block& block, const TermLists& expected) {
+    using Frame = std::array<std::byte, kRegisterFrameBytes>;
+    std::vector<Frame> buffers(kMostFramesPerTile);
+    std::vector<std::byte*> starts(buffers.size());
+    std::ranges::transform(buffers, starts.begin(), [](Frame& frame) { return frame.data(); });
+    ChecksumWeights weights;
+    weights.draw(7, block.outputs);
+    TermLists packed(block.outputs);
+    uint64_t checksum = 0;
+    TermFormer former(TermFormer::kUnrounded);
+    former.start(addend, block);
+    while (const TermTile* tile = former.next()) {
+      std::vector<Descriptor> frames;
+      checksum += pack_tile(*tile, tile->first_output - block.first_output, weights, starts.data(), frames);
+      ASSERT_LE(frames.size(), buffers.size());
+      std::array<int64_t, kPayloadTerms> terms{};
+      for (size_t index = frames.size(); index-- > 0;) {
+        const auto shift = load<uint8_t>(starts[index] + kShiftOffset);
+        const auto width = load<uint8_t>(starts[index] + kWidthOffset);
+        for (size_t at = 0; at < terms.size(); ++at) {
+          const uint16_t digit = __builtin_bswap16(load<uint16_t>(starts[index] + kPayloadOffset + 2 * at));
+          terms[at] += int64_t{static_cast<int16_t>(digit)} << shift;
+          if (shift != 0 || terms[at] == 0) continue;
+          packed.at(frames[index].counter - kFirstOutputRegister + at % width)
+              .push_back(static_cast<int32_t>(std::exchange(terms[at], 0)));
+        }
+      }
+    }
+    for (uint32_t output = 0; output < block.outputs; ++output) {
+      std::sort(packed[output].begin(), packed[output].end());
+      for (const int64_t term : expected[output]) checksum -= term * checksum_weight(7, output);
+    }
+    ASSERT_EQ(packed, expected);
+    ASSERT_EQ(checksum, 0);
   }
 
  private:
@@ -117,12 +159,13 @@ TEST_P(OnEachTarget, RoundedTermsAreThoseOfScalarArithmetic) {
     matrix.order = by_rows ? Order::row_major : Order::column_major;
     const uint32_t unit = block_shape(matrix.type).elements;
     const uint32_t length = unit * (1 + below((below(8) == 0 ? 5000 : 130) / unit));
-    const uint32_t lines = diagonal ? 1 : 1 + below(length > 130 ? 4 : 70);
+    const uint32_t lines = diagonal ? 1 : 1 + below(length > 130 ? 20 : 300);
     matrix.rows = by_rows ? lines : length;
     matrix.columns = by_rows ? length : lines;
     std::vector<std::byte> stored;
     const auto weights = make_weights(matrix, stored);
-    const auto inputs = quarters(diagonal ? matrix.rows : matrix.columns);
+    auto inputs = quarters(diagonal ? matrix.rows : matrix.columns);
+    if (below(3) == 0) inputs[below(inputs.size())] = below(2) == 0 ? 1024 : -2e7;  // Terms of two digits.
     const auto centre = quarters(by_rows && below(3) == 0 ? matrix.columns : 0);
     addend.inputs = raw(inputs);
     addend.centre = raw(centre);
@@ -174,16 +217,16 @@ TEST_P(OnEachTarget, ATileEncodesAsItsTermsDoAndEachIsInTheChecksum) {
   for (const CounterLayout& layout : all_layouts()) {
     const EncodingRules rules = rules_of(layout);
     const auto whole = static_cast<int32_t>(rules.whole);
-    const std::array<int32_t, 4> rare{0, whole, whole + 1,
+    const std::array<int32_t, 5> rare{0, whole, whole + 1, layout.digits > 1 ? 70'001 : 1,
                                       layout.digits == rules.most_digits ? kLargestTerm : 3000};
     for (int round = 0; round < 12; ++round) {
-      alignas(64) std::array<int32_t, TermFormer::kTileTerms> terms{};
+      alignas(64) std::array<int32_t, TermFormer::kRounded.terms> terms{};
       TermTile tile{.terms = terms.data(), .length = 1 + below(100), .order = static_cast<Order>(round % 2)};
       tile.stride = (tile.length + kTermPadding - 1) / kTermPadding * kTermPadding;
       tile.lines = 1 + below(terms.size() / tile.stride);
       for (uint32_t at = 0; at < tile.lines * tile.stride; ++at) {
         if (at % tile.stride >= tile.length) continue;
-        terms[at] = (below(2) == 0 ? 1 : -1) * (below(40) == 0 ? rare[below(4)] : between(0, 9));
+        terms[at] = (below(2) == 0 ? 1 : -1) * (below(40) == 0 ? rare[below(5)] : between(0, 9));
       }
       const uint32_t first = below(300);
       std::vector<int32_t> weights(first + 128 + kTermPadding);
@@ -198,6 +241,18 @@ TEST_P(OnEachTarget, ATileEncodesAsItsTermsDoAndEachIsInTheChecksum) {
       });
       ASSERT_EQ(encode_tile(tile, layout, first, weights.data(), encoded), checksum);
       ASSERT_EQ(in_order(encoded), in_order(expected));
+    }
+  }
+}
+
+TEST_P(OnEachTarget, PayloadsOfTheLargestShortTermsKeepTheChecksumExact) {
+  for (const float term : {32766.F, -32766.F, 32767.F, -32768.F, 32768.F, -32769.F, 2147483520.F}) {
+    for (const Order order : {Order::row_major, Order::column_major}) {
+      const std::vector<float> weights(size_t{128} * 128, term);
+      const std::vector<float> inputs(128, 1);
+      const Matrix matrix{raw(weights), {}, ElementType::f32, order, 128, 128, 128 * sizeof(float)};
+      check_payloads({.weights = matrix, .inputs = raw(inputs)}, {.outputs = 128},
+                     TermLists(128, std::vector<int32_t>(128, static_cast<int32_t>(term))));
     }
   }
 }
