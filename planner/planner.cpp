@@ -81,7 +81,7 @@ class Planner final : public Stage {
 
 void run_planner(Contract& contract, uint32_t lane) {
   Planner planner(contract, lane);
-  run_stage(planner, contract.station(StageKind::planner, lane), contract.stopping);
+  run_stage(planner, contract, contract.station(StageKind::planner, lane));
 }
 
 }  // namespace wiremul

@@ -171,7 +171,7 @@ std::unique_ptr<Stage> make_rx_counter(Contract& contract, uint32_t index) {
 }
 
 void run_rx_counter(Contract& contract, uint32_t index) {
-  run_stage(*make_rx_counter(contract, index), contract.station(StageKind::rx, index), contract.stopping);
+  run_stage(*make_rx_counter(contract, index), contract, contract.station(StageKind::rx, index));
 }
 
 }  // namespace wiremul

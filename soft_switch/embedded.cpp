@@ -87,7 +87,7 @@ void run_embedded_switches(Contract& contract, uint32_t) {
       Station& station = contract.station(StageKind::soft_switch, lane);
       report_failure_of(station, [&] {
         SwitchLane stage(contract, switches, lane);
-        run_stage(stage, station, contract.stopping);
+        run_stage(stage, contract, station);
       });
     });
   }

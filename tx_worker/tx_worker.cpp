@@ -207,7 +207,7 @@ std::unique_ptr<Stage> make_tx_worker(Contract& contract, uint32_t lane) {
 }
 
 void run_tx_worker(Contract& contract, uint32_t lane) {
-  run_stage(*make_tx_worker(contract, lane), contract.station(StageKind::tx, lane), contract.stopping);
+  run_stage(*make_tx_worker(contract, lane), contract, contract.station(StageKind::tx, lane));
 }
 
 }  // namespace wiremul

@@ -136,6 +136,8 @@ struct Station {
   int cpu = 0;  // Controller.
   bool shares_cpu = true;
   Doorbell bell;
+  Doorbell turn_bell;
+  std::atomic<uint32_t> turn{0};  // In the first station of a CPU: whichever of its stages has the turn.
   alignas(64) std::atomic<Phase> phase{Phase::starting};  // The stage, from here on.
   int pid = 0;
   std::atomic<uint64_t> heartbeat{0};

@@ -15,11 +15,12 @@ class alignas(64) Doorbell {
     std::atomic_thread_fence(std::memory_order_seq_cst);
   }
   void disarm() { armed_.store(0, std::memory_order_relaxed); }
+  bool armed() const { return armed_.load(std::memory_order_relaxed) != 0; }
   void wait(std::chrono::nanoseconds longest);
 
   void ring() {
     std::atomic_thread_fence(std::memory_order_seq_cst);
-    if (armed_.load(std::memory_order_relaxed) != 0) wake();
+    if (armed()) wake();
   }
 
  private:

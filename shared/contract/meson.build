@@ -4,6 +4,7 @@ contract = declare_dependency(
     'doorbell.cpp',
     'regions.cpp',
     'stage.cpp',
+    'turns.cpp',
     dependencies: [highway, tensor, wire],
   ),
   dependencies: [tensor, wire],

@@ -9,6 +9,7 @@
 
 #include "shared/base/clock.h"
 #include "shared/base/error.h"
+#include "shared/contract/turns.h"
 
 namespace wiremul {
 namespace {
@@ -35,7 +36,9 @@ void pin_this_thread(std::span<const int> cpus) {
   }
 }
 
-void run_stage(Stage& stage, Station& station, const std::atomic<bool>& stopping) {
+void run_stage(Stage& stage, Contract& contract, Station& station) {
+  const std::atomic<bool>& stopping = contract.stopping;
+  Turns turns(contract, station);
   pin_this_thread({&station.cpu, 1});
   station.pid = ::getpid();
   station.phase.store(Phase::running, std::memory_order_release);
@@ -58,11 +61,12 @@ void run_stage(Stage& stage, Station& station, const std::atomic<bool>& stopping
       if (poll() || stopping) {
         station.bell.disarm();
       } else {
+        turns.pass();
         station.bell.wait(stage.waits_unrung() ? kNap : std::chrono::microseconds(kSleep));
         now = Clock::now();
       }
     } else if (station.shares_cpu) {
-      ::sched_yield();
+      turns.pass_and_wait();
       const auto before = std::exchange(now, Clock::now());
       if (now - before > kStrangersTurn) crowded_until = now + kCrowdedSpell;
     } else {

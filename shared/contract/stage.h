@@ -22,7 +22,7 @@ void pin_this_thread(std::span<const int> cpus);
 
 // Pins the calling thread and polls until `stopping`. A stage with a core of its own spins, stages that
 // share one take turns, and idle ones sleep.
-void run_stage(Stage& stage, Station& station, const std::atomic<bool>& stopping);
+void run_stage(Stage& stage, Contract& contract, Station& station);
 
 // Leaves whatever `body` throws in the station, for the controller to report.
 void report_failure_of(Station& station, const std::function<void()>& body);
