@@ -21,7 +21,4 @@ class Backend : public JobRunner {
 
 using BackendFactory = std::function<std::unique_ptr<Backend>(const Config&, const NetworkOptions&)>;
 
-// Parses the arguments, runs the command and returns the exit status.
-int run_command_line(int argc, char** argv, BackendFactory start_backend);
-
 }  // namespace wiremul

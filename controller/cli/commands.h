@@ -29,6 +29,18 @@ void run_perplexity(const PerplexityOptions& options, Report& report);
 
 void run_serve(const InferenceOptions& options, Report& report);
 
+struct SwitchCommandOptions {
+  ConfigOptions config;
+  bool take_over = false;
+  bool full = false;
+  std::optional<std::filesystem::path> replies;
+};
+void run_switch_plan(const SwitchCommandOptions& options, Report& report);
+void run_switch_apply(const SwitchCommandOptions& options, Report& report);
+void run_switch_check(const SwitchCommandOptions& options, Report& report);
+void run_switch_counters(const SwitchCommandOptions& options, Report& report);
+void run_switch_remove(const SwitchCommandOptions& options, Report& report);
+
 struct BenchOptions {
   BenchRequest request;
   ConfigOptions config;

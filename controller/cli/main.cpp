@@ -1,4 +1,4 @@
-#include "controller/cli/backend.h"
+#include "controller/cli/command_line.h"
 
 namespace wiremul {
 namespace {

@@ -48,7 +48,8 @@ cli = declare_dependency(
     static_library(
       'command_line',
       'command_line.cpp',
-      dependencies: [base, cli11],
+      'flag_groups.cpp',
+      dependencies: [base, cli11, json],
       cpp_args: version_define,
       override_options: 'optimization=0',  # It runs once, and CLI11 is slow to optimise.
     ),

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <nlohmann/json.hpp>
 
-#include "controller/cli/switch_command.h"
+#include "controller/cli/commands.h"
 #include "controller/launch/lab.h"
 #include "controller/launch/trial.h"
 #include "controller/readout/probe.h"

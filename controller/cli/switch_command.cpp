@@ -1,10 +1,9 @@
-#include "controller/cli/switch_command.h"
-
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
 #include <nlohmann/json.hpp>
 
+#include "controller/cli/commands.h"
 #include "controller/junos/render.h"
 #include "controller/launch/lab.h"
 #include "controller/readout/probe.h"

@@ -2,7 +2,7 @@
 // same bits, sends nothing, and counts the frames that it would send. It is for long precision studies.
 #include <cstdlib>
 
-#include "controller/cli/backend.h"
+#include "controller/cli/command_line.h"
 #include "controller/scheduler/host_reference.h"
 #include "shared/base/clock.h"
 #include "shared/base/error.h"
