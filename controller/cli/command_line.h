@@ -1,6 +1,6 @@
 #pragma once
 
-#include "controller/cli/backend.h"
+#include "controller/launch/backend.h"
 
 namespace wiremul {
 

@@ -8,8 +8,8 @@
 
 #include "controller/calculator/dry_run.h"
 #include "controller/calculator/precision.h"
-#include "controller/cli/backend.h"
 #include "controller/hub/hub.h"
+#include "controller/launch/backend.h"
 
 namespace wiremul {
 

@@ -6,7 +6,7 @@
 
 #include "controller/cli/commands.h"
 #include "controller/launch/lab.h"
-#include "controller/launch/trial.h"
+#include "controller/launch/readout_trial.h"
 #include "controller/readout/probe.h"
 #include "shared/base/files.h"
 #include "shared/base/interrupt.h"

@@ -2,7 +2,6 @@
 
 #include <spdlog/spdlog.h>
 
-#include "controller/launch/network.h"
 #include "controller/machine/machine.h"
 #include "shared/base/interrupt.h"
 

@@ -5,6 +5,7 @@
 
 #include "controller/launch/pipeline.h"
 #include "controller/readout/wiring.h"
+#include "shared/dpdk/objects.h"
 
 namespace wiremul {
 
@@ -14,6 +15,7 @@ class Lab {
   Lab(const Config& config, NetworkPlan plan, const NetworkOptions& options);
 
   Pipeline& pipeline() { return pipeline_; }
+  const Pipeline& pipeline() const { return pipeline_; }
   const Wiring& wiring() const { return wiring_; }
 
   // Commits what the plan needs and the switches lack, and keeps it only if `prove` returns.
@@ -30,6 +32,22 @@ class Lab {
   Pipeline pipeline_;
   Switches switches_;
   Wiring wiring_;
+};
+
+// What all backends that run on a lab have in common.
+class LabBackend : public Backend {
+ public:
+  void watch() final { lab_.pipeline().watch(); }
+  uint64_t free_mbufs() const final { return count_free_mbufs(); }
+  std::string_view mode() const final { return name_of(lab_.pipeline().mode()); }
+  int lanes() const final { return static_cast<int>(lab_.wiring().lanes.count()); }
+  PipelineShape shape() const final { return lab_.pipeline().shape(); }
+
+ protected:
+  LabBackend(const Config& config, NetworkPlan plan, const NetworkOptions& options)
+      : lab_(config, std::move(plan), options) {}
+
+  Lab lab_;
 };
 
 }  // namespace wiremul

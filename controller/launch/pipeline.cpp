@@ -4,7 +4,6 @@
 
 #include <random>
 
-#include "controller/launch/network.h"
 #include "controller/machine/port_claims.h"
 #include "controller/ranks/team.h"
 #include "shared/contract/stage.h"

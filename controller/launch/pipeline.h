@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "controller/junos/managed_switch.h"
+#include "controller/launch/backend.h"
 #include "controller/launch/capture_file.h"
 #include "controller/launch/host_ports.h"
 #include "controller/launch/hugepages.h"
@@ -16,9 +17,6 @@
 
 namespace wiremul {
 
-struct NetworkOptions;
-struct PipelineShape;
-
 // The host's side of a run: DPDK, its memory, the ports and the running stages, soft switches included.
 class Pipeline {
  public:
@@ -27,7 +25,6 @@ class Pipeline {
   Mode mode() const { return mode_; }
   PipelineShape shape() const;
   Lanes& lanes() { return *lanes_; }
-  Contract& contract() { return *contract_; }
   const std::vector<HostPortInfo>& nics() const { return ports_->nics; }
   // Says which stage has died, if one has.
   void watch() { workers_->watch(); }

@@ -8,7 +8,10 @@
 
 namespace wiremul {
 
-// Multiplies vectors by the matrix that a switch holds. It checks each part, and sends again what fails.
+// Multiplies vectors by the matrix that a switch holds, and sends again what fails its checks.
+//
+// The scheduler cannot do this. Its parts each have counters to themselves and a checksum from the planner.
+// Here no planner sees W, and a row's counters are fixed by the filter and fed by a part for each input.
 class HeldRunner {
  public:
   // Probes the route and then every term, so the switch must hold the weights' plan.

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "controller/cli/backend.h"
+#include "controller/launch/backend.h"
 #include "shared/base/clock.h"
 
 namespace wiremul {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "controller/cli/backend.h"
 #include "controller/cli/tune/search.h"
+#include "controller/launch/backend.h"
 
 namespace wiremul {
 

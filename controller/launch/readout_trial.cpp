@@ -1,4 +1,4 @@
-#include "controller/launch/trial.h"
+#include "controller/launch/readout_trial.h"
 
 #include "controller/launch/lab.h"
 #include "controller/readout/probe.h"

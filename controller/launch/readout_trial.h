@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "controller/launch/network.h"
+#include "controller/launch/backend.h"
 #include "controller/readout/sweep.h"
 
 namespace wiremul {
