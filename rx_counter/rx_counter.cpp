@@ -8,7 +8,6 @@
 #include "shared/dpdk/frames.h"
 #include "shared/dpdk/objects.h"
 #include "shared/wire/register_frame.h"
-#include "shared/wire/register_windows.h"
 
 namespace wiremul {
 namespace {

@@ -5,7 +5,6 @@
 
 #include "shared/contract/regions.h"
 #include "shared/wire/register_frame.h"
-#include "shared/wire/register_windows.h"
 
 namespace wiremul {
 namespace {

@@ -6,7 +6,6 @@
 
 #include "shared/contract/contract.h"
 #include "shared/wire/register_frame.h"
-#include "shared/wire/register_windows.h"
 #include "soft_switch/p4/add_terms.h"
 
 namespace wiremul {
