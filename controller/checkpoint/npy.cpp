@@ -141,7 +141,7 @@ NpyWriter<T>::NpyWriter(const std::filesystem::path& path, const std::vector<uin
   if (!bytes) throw InputError("{} would be too large for a file; use smaller inputs", path.string());
   missing_ = *bytes / sizeof(T);
   const std::string header = format_npy_header(std::is_integral_v<T> ? 'i' : 'f', sizeof(T), shape);
-  file_.write(std::as_bytes(std::span(header)));
+  file_.write(header);
 }
 
 template <class T>

@@ -159,7 +159,7 @@ void run_switch_check(const SwitchCommandOptions& options, Report& report) {
     replies.emplace(*options.replies);
     network.transcript = [&](std::string_view reply) {
       const std::scoped_lock lock(writing);
-      replies->write(std::as_bytes(std::span(reply)));
+      replies->write(reply);
     };
   }
   const std::vector<std::string> problems = LabCheck(config, network, report).run(options.full);

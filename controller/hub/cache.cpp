@@ -12,6 +12,7 @@
 #include "controller/hub/settings.h"
 #include "shared/base/files.h"
 #include "shared/base/interrupt.h"
+#include "shared/base/text.h"
 
 namespace wiremul {
 namespace {
@@ -36,8 +37,8 @@ const std::string& checked_file_name(const std::string& file) {
   const auto leads_elsewhere = [](const fs::path& part) {
     return part.empty() || part == "." || part == "..";
   };
-  if (std::ranges::any_of(file, [](unsigned char c) { return std::iscntrl(c) != 0; }) || file.empty() ||
-      path.is_absolute() || std::any_of(path.begin(), path.end(), leads_elsewhere)) {
+  if (has_control_character(file) || file.empty() || path.is_absolute() ||
+      std::any_of(path.begin(), path.end(), leads_elsewhere)) {
     throw InputError("the repository has a file with the unsafe name '{}'; use another repository",
                      escape_url_path(file));
   }
@@ -125,7 +126,7 @@ void Snapshot::fetch(Repository& repository, const std::string& file,
 void Snapshot::make_main() const {
   fs::create_directories(root_ / "refs");
   OutputFile reference(root_ / "refs" / "main");
-  reference.write(std::as_bytes(std::span(commit_)));
+  reference.write(commit_);
   reference.commit();
 }
 

@@ -7,6 +7,7 @@
 #include <cctype>
 #include <exception>
 
+#include "shared/base/clock.h"
 #include "shared/base/handle.h"
 #include "shared/base/interrupt.h"
 
@@ -20,8 +21,6 @@ constexpr long kReceiveBufferBytes = 512 << 10;
 }  // namespace
 
 struct HttpClient::Session {
-  using Clock = std::chrono::steady_clock;
-
   template <class Value>
   void set(CURLoption option, Value value) {
     if (const CURLcode code = curl_easy_setopt(curl.get(), option, value); code != CURLE_OK) {
@@ -93,7 +92,7 @@ HttpClient::~HttpClient() = default;
 long HttpClient::send(const HttpRequest& request) {
   Session& session = *session_;
   session.request = &request;
-  session.last_heard = Session::Clock::now();
+  session.last_heard = Clock::now();
   session.set(CURLOPT_URL, (session.access.endpoint + request.path).c_str());
   session.set(request.on_body ? CURLOPT_HTTPGET : CURLOPT_NOBODY, 1L);
   session.set(CURLOPT_FOLLOWLOCATION, long{request.follow_redirects});

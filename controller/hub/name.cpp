@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "shared/base/error.h"
+#include "shared/base/text.h"
 
 namespace wiremul {
 namespace {
@@ -18,11 +19,6 @@ constexpr std::array<std::string_view, 5> kOwnerlessRepositories{
     "openai-community/gpt2-xl", "distilbert/distilgpt2"};
 
 constexpr std::string_view kGgufExtension = ".gguf";
-
-std::string folded(std::string text) {
-  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return text;
-}
 
 // The hub's rule for an owner and for a repository's own name.
 bool is_hub_word(std::string_view word) {
@@ -68,7 +64,7 @@ HubName parse_hub_name(const std::string& name) {
   }
   const size_t slash = parsed.repository.find('/');
   const std::string owner = parsed.repository.substr(0, slash);
-  const std::string ending = folded(std::filesystem::path(name).extension());
+  const std::string ending = ascii_lower_case(std::filesystem::path(name).extension());
   std::error_code ignored;
   const bool meant_as_path =
       colon == name.npos && parsed.alias.empty() &&
@@ -89,10 +85,10 @@ HubName parse_hub_name(const std::string& name) {
 std::vector<GgufChoice> gguf_choices(const std::vector<std::string>& files) {
   std::map<std::pair<std::string, size_t>, std::vector<std::string>> sets;
   for (const std::string& file : files) {
-    const std::string lower = folded(file);
+    const std::string lower = ascii_lower_case(file);
     // An mmproj file is a vision encoder that goes with a model.
     if (!lower.ends_with(kGgufExtension) || lower.find("mmproj") != lower.npos) continue;
-    if (std::ranges::any_of(file, [](unsigned char c) { return std::iscntrl(c) != 0; })) continue;
+    if (has_control_character(file)) continue;
     std::string name = file.substr(0, file.size() - kGgufExtension.size());
     const size_t count = take_split_count(name);
     sets[{name, count}].push_back(file);
@@ -111,11 +107,12 @@ std::vector<GgufChoice> gguf_choices(const std::vector<std::string>& files) {
 }
 
 std::vector<GgufChoice> choices_with_tag(const std::vector<GgufChoice>& choices, const std::string& tag) {
-  const std::string wanted = folded(tag);
+  const std::string wanted = ascii_lower_case(tag);
   std::vector<GgufChoice> matches;
   for (const GgufChoice& choice : choices) {
-    if (wanted == folded(choice.name) || wanted == folded(choice.files[0])) return {choice};
-    if (has_tag(folded(choice.name), wanted)) matches.push_back(choice);
+    if (wanted == ascii_lower_case(choice.name) || wanted == ascii_lower_case(choice.files[0]))
+      return {choice};
+    if (has_tag(ascii_lower_case(choice.name), wanted)) matches.push_back(choice);
   }
   return matches;
 }

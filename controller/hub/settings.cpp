@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <charconv>
 #include <cstdlib>
 
 #include "shared/base/error.h"
 #include "shared/base/files.h"
+#include "shared/base/process.h"
+#include "shared/base/text.h"
 
 namespace wiremul {
 namespace {
@@ -17,11 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t kMaxTokenFileBytes = 1 << 16;
-
-std::string environment_text(const char* variable, const char* otherwise = "") {
-  const char* value = std::getenv(variable);
-  return value == nullptr || *value == '\0' ? otherwise : value;
-}
 
 fs::path user_home() {
   fs::path home = environment_text("HOME");
@@ -48,8 +44,7 @@ std::string read_access_token() {
     if (file.empty()) file = hugging_face_home() / "token";
     if (fs::exists(file)) token = read_file(file, kMaxTokenFileBytes);
   }
-  token.erase(token.find_last_not_of(" \t\r\n") + 1);
-  token.erase(0, token.find_first_not_of(" \t\r\n"));
+  token = std::string(trimmed(token));
   if (!std::ranges::all_of(token, [](unsigned char c) { return std::isgraph(c) != 0; })) {
     throw InputError(
         "the Hugging Face token holds a space or a special character; set HF_TOKEN to the token alone");
@@ -77,9 +72,8 @@ HubAccess hub_access() {
     throw InputError("HF_ENDPOINT is not a web address; start it with https://");
   }
   const std::string timeout = environment_text("HF_HUB_DOWNLOAD_TIMEOUT", "30");
-  const char* end = timeout.data() + timeout.size();
-  int seconds = 0;
-  if (std::from_chars(timeout.data(), end, seconds).ptr != end || seconds <= 0) {
+  const int seconds = parse_integer<int>(timeout).value_or(0);
+  if (seconds <= 0) {
     throw InputError("HF_HUB_DOWNLOAD_TIMEOUT is '{}'; set it to a whole number of seconds", timeout);
   }
   return {endpoint, read_access_token(), std::chrono::seconds(seconds)};

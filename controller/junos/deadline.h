@@ -3,6 +3,7 @@
 #include <chrono>
 #include <string_view>
 
+#include "shared/base/clock.h"
 #include "shared/base/error.h"
 #include "shared/base/interrupt.h"
 
@@ -19,10 +20,10 @@ enum class OnInterrupt : bool { stop, go_on };
 class SshDeadline {
  public:
   SshDeadline(std::chrono::milliseconds limit, OnInterrupt on_interrupt)
-      : limit_(limit), end_(std::chrono::steady_clock::now() + limit), on_interrupt_(on_interrupt) {}
+      : limit_(limit), end_(Clock::now() + limit), on_interrupt_(on_interrupt) {}
 
-  bool passed() const { return std::chrono::steady_clock::now() >= end_; }
-  void restart() { end_ = std::chrono::steady_clock::now() + limit_; }
+  bool passed() const { return Clock::now() >= end_; }
+  void restart() { end_ = Clock::now() + limit_; }
 
   // Call it on each round of a wait.
   void check(std::string_view awaited) const {
@@ -34,7 +35,7 @@ class SshDeadline {
 
  private:
   std::chrono::milliseconds limit_;
-  std::chrono::steady_clock::time_point end_;
+  Clock::time_point end_;
   OnInterrupt on_interrupt_;
 };
 

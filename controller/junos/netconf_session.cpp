@@ -18,7 +18,7 @@ constexpr std::chrono::milliseconds kShortWait = std::chrono::seconds(1);
 
 NetconfSession::NetconfSession(SshSession ssh, const SshDeadline& deadline,
                                std::chrono::milliseconds keep_alive)
-    : ssh_(std::move(ssh)), last_request_(std::chrono::steady_clock::now()) {
+    : ssh_(std::move(ssh)), last_request_(Clock::now()) {
   open_channel(deadline);
   // Offering 1.0 alone, in its standard and its old Junos spelling, rules out chunked framing.
   send(fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?><hello xmlns="{0}"><capabilities>)"
@@ -72,7 +72,7 @@ void NetconfSession::send(std::string_view message, const SshDeadline& deadline)
 void NetconfSession::send_request(std::string_view request, const SshDeadline& deadline) {
   send(fmt::format(R"(<rpc xmlns="{}" message-id="{}">{}</rpc>)", kBaseNamespace, ++requests_, request),
        deadline);
-  last_request_ = std::chrono::steady_clock::now();
+  last_request_ = Clock::now();
 }
 
 std::optional<std::string> NetconfSession::receive_now() {
@@ -121,7 +121,7 @@ void NetconfSession::keep_alive(const std::stop_token& stop, std::chrono::millis
       while (replies_ < requests_ && receive_now()) ++replies_;
       if (replies_ < requests_) continue;
       if (receive_now()) broken_ = true;  // Nobody asked for it, so later replies would be out of step.
-      if (broken_ || std::chrono::steady_clock::now() - last_request_ < interval) continue;
+      if (broken_ || Clock::now() - last_request_ < interval) continue;
       send_request("<get-system-uptime-information/>", SshDeadline(kShortWait, OnInterrupt::go_on));
     }
   } catch (const RunError&) {

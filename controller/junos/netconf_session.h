@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "controller/junos/ssh_session.h"
+#include "shared/base/clock.h"
 #include "shared/netconf/framing.h"
 
 namespace wiremul {
@@ -38,7 +39,7 @@ class NetconfSession {
   uint64_t requests_ = 0;
   uint64_t replies_ = 0;
   bool broken_ = false;
-  std::chrono::steady_clock::time_point last_request_;
+  Clock::time_point last_request_;
   std::mutex mutex_;
   std::jthread keeper_;
 };

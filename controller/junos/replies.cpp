@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "controller/junos/statements.h"
+#include "shared/base/text.h"
 
 namespace wiremul {
 namespace {
@@ -40,11 +41,7 @@ std::string text_at(Element parent, const char* path) {
 }
 
 std::optional<uint64_t> count_at(Element parent, const char* path) {
-  std::string_view text = parent.first_element_by_path(path).text().get();
-  uint64_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-  return value;
+  return parse_integer<uint64_t>(parent.first_element_by_path(path).text().get());
 }
 
 [[noreturn]] void throw_unreadable(std::string_view problem) {

@@ -10,11 +10,11 @@
 #include <filesystem>
 #include <utility>
 
-#include "controller/machine/machine.h"
 #include "planner/planner.h"
 #include "rx_counter/rx_counter.h"
 #include "shared/base/files.h"
 #include "shared/base/interrupt.h"
+#include "shared/base/process.h"
 #include "shared/contract/stage.h"
 #include "shared/dpdk/eal.h"
 #include "shared/dpdk/worker.h"
@@ -100,7 +100,7 @@ void Workers::ask_for_processes(const std::filesystem::path& list) {
     if (has_own_program(kind, index)) units += fmt::format("{}@{}\n", program_of(kind), index);
   });
   OutputFile file(list);
-  file.write(std::as_bytes(std::span(units)));
+  file.write(units);
   file.commit();
   adopted_ = true;
   wait_until_running();

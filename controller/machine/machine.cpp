@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "shared/base/handle.h"
+#include "shared/base/process.h"
 
 namespace wiremul {
 
@@ -78,10 +79,6 @@ std::string Machine::interface_with(const Mac& mac) const {
 
 std::string Machine::pci_address_of(const NicConfig& nic) const {
   return nic.mac ? link_name(kInterfaces / interface_with(*nic.mac) / "device") : nic.pci;
-}
-
-std::filesystem::path programs_folder() {
-  return std::filesystem::read_symlink("/proc/self/exe").parent_path();
 }
 
 std::string setup_command() {

@@ -44,8 +44,6 @@ class Machine {
 
 inline bool is_hardware(const NicConfig& nic) { return nic.mac || !nic.pci.empty(); }
 
-// The folder of this program, which holds the workers too.
-std::filesystem::path programs_folder();
 // What reserves hugepages: scripts/setup, or its installed copy.
 std::string setup_command();
 

@@ -11,36 +11,33 @@
 
 #include "controller/ranks/ranks.h"
 #include "shared/base/clock.h"
+#include "shared/base/process.h"
 
 namespace wiremul {
 namespace {
 
 constexpr const char* kRerunMark = "WIREMUL_MPI_RERUN";
 
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
-}
-
 // mpirun may have bound this rank to one CPU, so the count is its parent's.
 bool ranks_outnumber_cpus() {
   cpu_set_t allowed;
   return ::sched_getaffinity(::getppid(), sizeof allowed, &allowed) == 0 &&
-         std::strtol(environment("OMPI_COMM_WORLD_LOCAL_SIZE").c_str(), nullptr, 10) > CPU_COUNT(&allowed);
+         std::strtol(environment_text("OMPI_COMM_WORLD_LOCAL_SIZE").c_str(), nullptr, 10) >
+             CPU_COUNT(&allowed);
 }
 
 bool uses_only_tcp() {
-  const std::string transports = environment("OMPI_MCA_btl");
-  return environment("OMPI_MCA_pml") == "ob1" && (transports == "self,tcp" || transports == "tcp,self");
+  const std::string transports = environment_text("OMPI_MCA_btl");
+  return environment_text("OMPI_MCA_pml") == "ob1" && (transports == "self,tcp" || transports == "tcp,self");
 }
 
 // Sets Open MPI's parameters, and says which link they make it use.
 std::string choose_link(MpiLink link) {
   // The ranks of a rerun need TCP too, to reach those that started them.
   const bool rerun = std::getenv(kRerunMark) != nullptr;
-  const std::string local_ranks = environment("OMPI_COMM_WORLD_LOCAL_SIZE");
-  if (rerun ||
-      (link == MpiLink::tcp && !local_ranks.empty() && local_ranks == environment("OMPI_COMM_WORLD_SIZE"))) {
+  const std::string local_ranks = environment_text("OMPI_COMM_WORLD_LOCAL_SIZE");
+  if (rerun || (link == MpiLink::tcp && !local_ranks.empty() &&
+                local_ranks == environment_text("OMPI_COMM_WORLD_SIZE"))) {
     ::setenv("OMPI_MCA_btl", rerun ? "self,vader,tcp" : "self,tcp", rerun);
     ::setenv("OMPI_MCA_pml", "ob1", 0);
     if (!std::getenv("OMPI_MCA_btl_tcp_if_exclude")) ::setenv("OMPI_MCA_btl_tcp_if_include", "lo", 0);
@@ -48,7 +45,7 @@ std::string choose_link(MpiLink link) {
   if (uses_only_tcp()) return "TCP";
   std::string chosen;
   for (const std::string framework : {"pml", "btl"}) {
-    const std::string value = environment(("OMPI_MCA_" + framework).c_str());
+    const std::string value = environment_text(("OMPI_MCA_" + framework).c_str());
     if (!value.empty()) chosen.append(chosen.empty() ? "" : " ").append(framework).append("=").append(value);
   }
   return chosen.empty() ? "its default link" : chosen;
@@ -143,8 +140,8 @@ class MpiRanks final : public Ranks, MpiRival {
     MPI_Info_set(info, "map_by", "slot:OVERSUBSCRIBE");
     MPI_Info_set(info, "env", (std::string(kRerunMark) + "=1").c_str());
     MPI_Comm children = MPI_COMM_NULL;
-    MPI_Comm_spawn(std::filesystem::read_symlink("/proc/self/exe").c_str(), arguments.data(), size_, info, 0,
-                   MPI_COMM_SELF, &children, MPI_ERRCODES_IGNORE);
+    MPI_Comm_spawn(this_program().c_str(), arguments.data(), size_, info, 0, MPI_COMM_SELF, &children,
+                   MPI_ERRCODES_IGNORE);
     MPI_Info_free(&info);
     return children;
   }

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "shared/base/interrupt.h"
+#include "shared/base/process.h"
 
 namespace wiremul {
 namespace {
@@ -26,7 +27,7 @@ class OneRank final : public Ranks {
 std::unique_ptr<Ranks> Ranks::join(MpiLink link) {
   // Open MPI's mpirun sets the first, and srun either.
   if (!std::getenv("PMIX_RANK") && !std::getenv("PMI_RANK")) return std::make_unique<OneRank>();
-  const auto path = std::filesystem::read_symlink("/proc/self/exe").replace_filename("wiremul-mpi.so");
+  const auto path = programs_folder() / "wiremul-mpi.so";
   // Global, because Open MPI's plugins look for its symbols. It is never closed.
   void* module = ::dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
   void* entry = module ? ::dlsym(module, "wiremul_join_mpi") : nullptr;

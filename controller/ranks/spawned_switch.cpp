@@ -12,6 +12,7 @@
 
 #include "shared/base/error.h"
 #include "shared/base/mapping.h"
+#include "shared/base/process.h"
 
 namespace wiremul {
 namespace {
@@ -54,7 +55,7 @@ SpawnedSwitch::SpawnedSwitch(const MemifCables& cables, int ranks, const Faults&
   const auto config = Mapping::of_zeros(toml.size());
   std::memcpy(config->bytes().data(), toml.data(), toml.size());
   const std::string config_path = fmt::format("/proc/{}/fd/{}", ::getpid(), config->descriptor());
-  const auto program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("wiremul-switch");
+  const auto program = programs_folder() / "wiremul-switch";
 
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0 || (pid_ = ::fork()) < 0)

@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "shared/base/files.h"
+#include "shared/base/process.h"
 #include "shared/base/text.h"
 
 namespace wiremul {
@@ -39,10 +40,7 @@ std::array<unsigned char, SHA256_DIGEST_LENGTH> digest_of(std::string_view key) 
 }
 
 std::string_view checked_key(std::string_view key, std::string_view origin) {
-  constexpr std::string_view kBlanks = " \t\r\n";
-  key = without_byte_order_mark(key);
-  key.remove_prefix(std::min(key.find_first_not_of(kBlanks), key.size()));
-  key = key.substr(0, key.find_last_not_of(kBlanks) + 1);
+  key = trimmed(without_byte_order_mark(key));
   // The HTTP library undoes percent escapes in headers.
   const auto usable = [](char c) { return c > ' ' && c <= '~' && c != '%'; };
   if (key.empty() || !std::ranges::all_of(key, usable)) {
@@ -55,11 +53,11 @@ std::string_view checked_key(std::string_view key, std::string_view origin) {
 }  // namespace
 
 AccessRules::AccessRules(const ServeConfig& config) {
-  const char* variable = std::getenv(kKeyVariable);
+  const std::string variable = environment_text(kKeyVariable);
   if (!config.api_key_file.empty()) {
     key_digest_ =
         digest_of(checked_key(read_file(config.api_key_file, kMostKeyBytes), config.api_key_file.string()));
-  } else if (variable != nullptr && *variable != '\0') {
+  } else if (!variable.empty()) {
     key_digest_ = digest_of(checked_key(variable, kKeyVariable));
   } else if (!is_loopback(config.host)) {
     throw InputError("{} is not a loopback address, so it needs an API key; set serve.api_key_file or {}",

@@ -20,6 +20,7 @@ class OutputFile {
   ~OutputFile();
 
   void write(std::span<const std::byte> bytes);
+  void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
   void commit();
   int descriptor() const { return file_.get(); }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 
+#include "shared/base/text.h"
 #include "shared/config/sections.h"
 #include "shared/config/spelling.h"
 

@@ -5,12 +5,11 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <limits>
 #include <set>
 
+#include "shared/base/text.h"
 #include "shared/config/sections.h"
-#include "shared/config/spelling.h"
 #include "shared/wire/switch_config.h"
 
 namespace wiremul {
@@ -44,12 +43,10 @@ bool parse_listen(std::string_view text, ServeConfig& serve) {
   std::string_view host = text.substr(0, colon);
   const bool bracketed = host.starts_with('[') && host.ends_with(']');
   if (bracketed) host = host.substr(1, host.size() - 2);
-  uint16_t port = 0;
-  const auto [end, error] = std::from_chars(text.begin() + colon + 1, text.end(), port);
+  const auto port = parse_integer<uint16_t>(text.substr(colon + 1));
   serve.host = host;
-  serve.port = port;
-  return error == std::errc() && end == text.end() && !host.empty() &&
-         host.find_first_of(bracketed ? "[]/ " : "[]/ :") == std::string_view::npos;
+  serve.port = port.value_or(0);
+  return port && !host.empty() && host.find_first_of(bracketed ? "[]/ " : "[]/ :") == std::string_view::npos;
 }
 
 ServeConfig read_serve(TableReader table) {

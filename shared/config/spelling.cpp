@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "shared/base/text.h"
+
 namespace wiremul {
 namespace {
 
@@ -25,13 +27,6 @@ size_t edit_distance(std::string_view from, std::string_view to) {
 }
 
 }  // namespace
-
-std::string ascii_lower_case(std::string text) {
-  for (char& letter : text) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  }
-  return text;
-}
 
 std::string suggest_spelling(std::string_view word, std::span<const std::string> known) {
   const std::string typed = ascii_lower_case(std::string(word));

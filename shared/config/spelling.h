@@ -6,8 +6,6 @@
 
 namespace wiremul {
 
-std::string ascii_lower_case(std::string text);
-
 // The cure for a `word` that is not among `known`: "did you mean X?", or else the whole list.
 std::string suggest_spelling(std::string_view word, std::span<const std::string> known);
 

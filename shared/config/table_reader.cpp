@@ -5,11 +5,11 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cstdlib>
 
 #include "shared/base/error.h"
 #include "shared/base/files.h"
+#include "shared/base/text.h"
 #include "shared/config/spelling.h"
 
 namespace wiremul {
@@ -22,11 +22,6 @@ toml::table parse_toml_file(const std::filesystem::path& file) {
     throw InputError("{}:{}: {}; write TOML in UTF-8, with text in quotes", file.string(),
                      error.source().begin.line, error.description());
   }
-}
-
-std::string_view without_blanks(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t") + 1);
 }
 
 // A shell strips quotes, so whatever is not a TOML value is a string.
@@ -47,10 +42,11 @@ toml::table parse_override(std::string_view text) {
   if (equals == std::string_view::npos || dot > equals || text.find('\n') != std::string_view::npos) {
     throw InputError("cannot read the setting \"{}\"; write section.key=value, as in pipeline.lanes=2", text);
   }
+  constexpr std::string_view kBlanks = " \t";
   toml::table root;
-  root.insert(without_blanks(text.substr(0, dot)),
-              table_with(without_blanks(text.substr(dot + 1, equals - dot - 1)),
-                         without_blanks(text.substr(equals + 1))));
+  root.insert(trimmed(text.substr(0, dot), kBlanks),
+              table_with(trimmed(text.substr(dot + 1, equals - dot - 1), kBlanks),
+                         trimmed(text.substr(equals + 1), kBlanks)));
   return root;
 }
 
@@ -139,7 +135,7 @@ void TableReader::read(std::string_view key, std::string& value) {
   const auto found = layer->at(key).value_exact<std::string>();
   if (!found) refuse(key, "must be text; put it in quotes");
   if (found->empty()) refuse(key, "is empty; give it a value or leave it out");
-  if (std::ranges::any_of(*found, [](unsigned char letter) { return std::iscntrl(letter) != 0; })) {
+  if (has_control_character(*found)) {
     refuse(key, "has a control character; remove it, or use single quotes to keep a backslash");
   }
   value = *found;

@@ -5,10 +5,10 @@
 #include <spdlog/spdlog.h>
 #include <sys/prctl.h>
 
-#include <charconv>
 #include <csignal>
 
 #include "shared/base/error.h"
+#include "shared/base/text.h"
 #include "shared/contract/stage.h"
 #include "shared/dpdk/eal.h"
 #include "shared/dpdk/objects.h"
@@ -20,8 +20,7 @@ int worker_main(int argc, char** argv, StageKind kind, StageBody body) {
   spdlog::set_default_logger(spdlog::stderr_logger_mt(program_of(kind)));
   spdlog::set_pattern("%n: %v");
   spdlog::cfg::load_env_levels();
-  uint32_t index = kMaxLanes;
-  if (argc == 3) std::from_chars(argv[2], argv[2] + std::strlen(argv[2]), index);
+  const uint32_t index = argc == 3 ? parse_integer<uint32_t>(argv[2]).value_or(kMaxLanes) : kMaxLanes;
   if (index >= kMaxLanes) {
     spdlog::error("wiremul starts this program, as: {} RUN INDEX", program_of(kind));
     return 2;

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <set>
 #include <utility>
 
+#include "shared/base/text.h"
 #include "shared/netconf/stanzas.h"
 
 namespace wiremul {
@@ -195,11 +195,8 @@ ConfigReading read_config(std::span<const Words> commands) {
 }
 
 std::optional<int> read_number(std::string_view word, int lowest, int highest) {
-  int value = 0;
-  const char* const end = word.data() + word.size();
-  const auto [stop, error] = std::from_chars(word.data(), end, value);
-  if (error != std::errc{} || stop != end || value < lowest || value > highest) return std::nullopt;
-  return value;
+  const auto value = parse_integer<int>(word);
+  return value && *value >= lowest && *value <= highest ? value : std::nullopt;
 }
 
 std::optional<IdRange> read_id_range(std::string_view word) {

@@ -116,8 +116,7 @@ void ConfigDatabase::commit(const SessionUser& login, const CommitRequest& reque
     if (const auto timeout = request.confirm_within) {
       history_.front().record.comment = fmt::format(
           "commit confirmed, rollback in {}mins", std::chrono::ceil<std::chrono::minutes>(*timeout).count());
-      pending_ = {std::chrono::steady_clock::now() + confirm_minute_ * timeout->count() / 60,
-                  std::move(last_confirmed)};
+      pending_ = {Clock::now() + confirm_minute_ * timeout->count() / 60, std::move(last_confirmed)};
     }
   }
   pending_changed_.notify_all();
@@ -179,7 +178,7 @@ void ConfigDatabase::roll_back_when_due(const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     if (!pending_) {
       pending_changed_.wait(guard, stop, [this] { return pending_.has_value(); });
-    } else if (const auto deadline = pending_->deadline; std::chrono::steady_clock::now() < deadline) {
+    } else if (const auto deadline = pending_->deadline; Clock::now() < deadline) {
       pending_changed_.wait_until(guard, stop, deadline,
                                   [&] { return !pending_ || pending_->deadline != deadline; });
     } else {

@@ -12,6 +12,7 @@
 #include <thread>
 #include <vector>
 
+#include "shared/base/clock.h"
 #include "soft_switch/netconf/config_tree.h"
 #include "soft_switch/netconf/hardware.h"
 
@@ -75,7 +76,7 @@ class ConfigDatabase {
     std::string text;  // Far smaller than its tree.
   };
   struct PendingRollback {
-    std::chrono::steady_clock::time_point deadline;
+    Clock::time_point deadline;
     Snapshot target;
   };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "shared/base/text.h"
 #include "shared/netconf/read_config.h"
 
 namespace wiremul {
@@ -20,9 +21,7 @@ std::optional<std::string> request_argument(pugi::xml_node parent, std::string_v
   if (!element) return std::nullopt;
   std::string text;
   for (const pugi::xml_node part : element) text += part.value();  // CDATA and comments cut text into parts.
-  constexpr const char* kWhiteSpace = " \t\r\n";
-  text.erase(text.find_last_not_of(kWhiteSpace) + 1);
-  return text.erase(0, text.find_first_not_of(kWhiteSpace));
+  return std::string(trimmed(text));
 }
 
 int number_within(const std::string& word, int lowest, int highest) {

@@ -11,6 +11,7 @@
 #include <list>
 #include <thread>
 
+#include "shared/base/clock.h"
 #include "shared/base/error.h"
 #include "soft_switch/netconf/connection.h"
 
@@ -83,8 +84,6 @@ class NetconfServer::Listener {
   const std::string& public_host_key() const { return public_host_key_; }
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   struct Client {
     std::unique_ptr<ServerConnection> connection;
     Clock::time_point login_deadline;

@@ -115,7 +115,7 @@ void ReportFile::write(const std::string& result) {
   ReportData data = ReportData::parse(description_);
   data["result"] = ReportData::parse(result);
   const std::string text = as_page_ ? render_report_page(data) : data.dump(1) + "\n";
-  file_.write(std::as_bytes(std::span(text)));
+  file_.write(text);
   file_.commit();
 }
 
