@@ -109,9 +109,7 @@ void run_allreduce(const AllreduceOptions& options, Report& report) {
                      options.size);
   }
   const SoftSwitchConfig soft_switch = options.config.load().soft_switch;
-  if (soft_switch.profile == Profile::qfx5100) {
-    throw InputError("soft_switch.profile is qfx5100, which has no registers to add in; make it p4");
-  }
+  require_registers(soft_switch);
   const std::unique_ptr<Ranks> ranks =
       Ranks::join(options.switch_ip.empty() ? MpiLink::tcp : MpiLink::automatic);
   if (ranks->size() > static_cast<int>(switchml::kMaxWorkers)) {

@@ -10,7 +10,6 @@
 namespace wiremul {
 namespace {
 
-constexpr std::string_view kBaseNamespace = "urn:ietf:params:xml:ns:netconf:base:1.0";
 constexpr size_t kChannelBlock = 32768;
 constexpr std::chrono::milliseconds kShortWait = std::chrono::seconds(1);
 

@@ -10,7 +10,6 @@
 namespace wiremul {
 namespace {
 
-constexpr int64_t kTcamSlices = kTcamTerms / kTcamSliceTerms;
 constexpr int64_t kEntriesPerLoopbackTerm = 4;
 constexpr int64_t kMostEntriesCounted = 1'000'000;
 
@@ -90,8 +89,6 @@ class FilterSizes {
   std::map<std::pair<std::string, std::string>, FilterSize> filters_;  // By family and name.
 };
 
-int64_t slices_for(int64_t entries) { return (entries + kTcamSliceTerms - 1) / kTcamSliceTerms; }
-
 }  // namespace
 
 void check_tcam(const Commands& effective) {
@@ -103,14 +100,14 @@ void check_tcam(const Commands& effective) {
   int64_t slices = 0;
   for (size_t kind = 0; kind < ours.size(); ++kind) {
     our_entries += ours[kind];
-    their_slices += slices_for(theirs[kind]);
-    slices += slices_for(ours[kind] + theirs[kind]);
+    their_slices += tcam_slices_for(theirs[kind]);
+    slices += tcam_slices_for(ours[kind] + theirs[kind]);
   }
   // Only someone who raised network.tcam_terms past five slices has asked for the last one.
-  const int64_t allowed = slices_for(our_entries) == kTcamSlices ? kTcamSlices : kTcamSlices - 1;
+  const int64_t allowed = tcam_slices_for(our_entries) == kTcamSlices ? kTcamSlices : kTcamSlices - 1;
   if (our_entries == 0 || slices <= allowed) return;
 
-  const int64_t vlan_slices = kTcamSlices - 1 - (their_slices - slices_for(theirs[kVlanFilter]));
+  const int64_t vlan_slices = kTcamSlices - 1 - (their_slices - tcam_slices_for(theirs[kVlanFilter]));
   const int64_t room = vlan_slices * kTcamSliceTerms - theirs[kVlanFilter];
   throw RunError(
       "its TCAM is too full for our {} terms, as other filters take {} of its {} slices and one must stay "

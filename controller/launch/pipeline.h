@@ -57,8 +57,4 @@ Placement place_pipeline(const Config& config, const NetworkPlan& plan);
 // Generous, and taken from the system only as far as it is used.
 size_t megabytes_needed(const Config& config, const Placement& placement);
 
-inline bool has_soft_switches(const Config& config) {
-  return config.switches.front().kind == SwitchKind::soft;
-}
-
 }  // namespace wiremul

@@ -59,7 +59,7 @@ void Team::require_same(std::string_view what, const Digest& own) {
 
 Config Team::take_place(Config config) {
   check_pipeline_for_team(config.pipeline);
-  const bool embedded = config.switches.front().kind == SwitchKind::soft;
+  const bool embedded = has_soft_switches(config);
   require_same("configuration", digest_of_numbers(embedded, config.pipeline.part_frames));
   if (embedded) {
     cable_to_spawned_switch(config);
@@ -75,8 +75,7 @@ void Team::cable_to_spawned_switch(Config& config) {
         "ranks on several machines cannot share an embedded switch; cable them to a P4 switch, and name it "
         "in --config as docs/hosts.md shows");
   }
-  if (config.soft_switch.profile == Profile::qfx5100)
-    throw InputError("soft_switch.profile is qfx5100, which has no registers to add in; make it p4");
+  require_registers(config.soft_switch);
   if (config.pipeline.lanes > 1)
     throw InputError("a soft switch gives each rank one lane; leave out --lanes, and start more ranks");
   const MemifCables cables = ranks_->gather(MemifCables::random()).front();

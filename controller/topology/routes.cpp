@@ -10,7 +10,6 @@ namespace wiremul {
 namespace {
 
 constexpr int kVlansPerChainedSwitch = 6;
-constexpr size_t kIngressMirrors = 2;  // A QFX5100's limit.
 
 void check_arrangement(const Config& config, const Fabric& fabric) {
   const ReadoutKind readout = config.pipeline.readout;

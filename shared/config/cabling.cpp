@@ -166,6 +166,8 @@ Cable read_cable(TableReader& table, const Config& config) {
 
 }  // namespace
 
+std::string_view name_of(SwitchKind kind) { return kSwitchKindWords.at(static_cast<size_t>(kind)); }
+
 std::string checked_port_name(const TableReader& table, std::string_view key, std::string_view text) {
   check_word(table, key, text, "/:_-", kMaxNameLength);
   return ascii_lower_case(std::string(text));

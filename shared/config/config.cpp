@@ -8,6 +8,7 @@
 #include <limits>
 #include <set>
 
+#include "shared/base/error.h"
 #include "shared/base/text.h"
 #include "shared/config/sections.h"
 #include "shared/wire/switch_config.h"
@@ -192,6 +193,11 @@ Config with_soft_switches(Config config) {
   for (NicConfig& nic : config.nics) nic = {.name = nic.name};
   for (SwitchEntry& entry : config.switches) entry = {.name = entry.name, .kind = SwitchKind::soft};
   return config;
+}
+
+void require_registers(const SoftSwitchConfig& soft_switch) {
+  if (soft_switch.profile == Profile::qfx5100)
+    throw InputError("soft_switch.profile is qfx5100, which has no registers to add in; make it p4");
 }
 
 std::string_view name_of(EncodingKind kind) { return kEncodingWords.at(static_cast<size_t>(kind)); }

@@ -15,7 +15,6 @@ namespace wiremul {
 inline constexpr int kMaxLanes = 16;
 inline constexpr int kMaxNics = 4;
 inline constexpr int kMaxSwitches = 4;
-inline constexpr int kLastVlan = 4094;
 
 enum class EncodingKind : uint8_t { count, length, registers };
 enum class ReadoutKind : uint8_t { forward, mirror, counters };
@@ -159,8 +158,16 @@ struct Config {
 Config load_config(const std::optional<std::filesystem::path>& file,
                    const std::vector<std::string>& overrides);
 
+// Either all switches are soft or none is.
+inline bool has_soft_switches(const Config& config) {
+  return config.switches.front().kind == SwitchKind::soft;
+}
+
 // The same cabling, with every switch soft and every NIC port virtual.
 Config with_soft_switches(Config config);
+
+// An InputError if the profile was set to one that cannot add.
+void require_registers(const SoftSwitchConfig& soft_switch);
 
 std::string_view name_of(EncodingKind kind);
 std::string_view name_of(ReadoutKind kind);
@@ -168,5 +175,6 @@ std::string_view name_of(Mode mode);
 std::string_view name_of(Preset preset);
 std::string_view name_of(CoreLayout layout);
 std::string_view name_of(Arrangement arrangement);
+std::string_view name_of(SwitchKind kind);
 
 }  // namespace wiremul

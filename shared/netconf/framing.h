@@ -8,6 +8,8 @@
 
 namespace wiremul {
 
+inline constexpr const char* kBaseNamespace = "urn:ietf:params:xml:ns:netconf:base:1.0";
+
 // A full TCAM's configuration or counters take under 1 MiB.
 inline constexpr size_t kMaxNetconfMessage = 64 << 20;
 

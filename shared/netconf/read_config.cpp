@@ -15,8 +15,6 @@ namespace {
 
 constexpr int kLowestJunosMtu = 256;
 constexpr int kHighestJunosMtu = 9216;
-constexpr int kHighestVlanId = 4094;
-constexpr size_t kIngressMirrors = 2;
 // Address lists multiply and VLAN ranges expand, so a short text could otherwise fill the memory.
 constexpr size_t kMaxExpansion = 2'000'000;
 // No frame comes from the broadcast address.
@@ -70,7 +68,7 @@ class Resolver {
     for (const std::string& word : vlan.ids) {
       const auto range = read_id_range(word);
       if (!range) {
-        fault(fmt::format("Value {} is not within range (1..{})", word, kHighestVlanId));
+        fault(fmt::format("Value {} is not within range (1..{})", word, kLastVlan));
         continue;
       }
       const bool is_list = vlan.ids.size() > 1 || range->first != range->last;
@@ -89,7 +87,7 @@ class Resolver {
 
   std::vector<int> ids_of_member(const std::string& member) {
     if (const auto named = ids_of_stanza_.find(member); named != ids_of_stanza_.end()) return named->second;
-    const auto range = member == "all" ? IdRange{1, kHighestVlanId} : read_id_range(member);
+    const auto range = member == "all" ? IdRange{1, kLastVlan} : read_id_range(member);
     std::vector<int> ids;
     if (range) {
       const auto end = vlan_of_id_.upper_bound(range->last);
@@ -201,10 +199,10 @@ std::optional<int> read_number(std::string_view word, int lowest, int highest) {
 
 std::optional<IdRange> read_id_range(std::string_view word) {
   const size_t dash = word.find('-');
-  const auto first = read_number(word.substr(0, dash), 1, kHighestVlanId);
+  const auto first = read_number(word.substr(0, dash), 1, kLastVlan);
   if (!first) return std::nullopt;
   if (dash == std::string_view::npos) return IdRange{*first, *first};
-  const auto last = read_number(word.substr(dash + 1), *first, kHighestVlanId);
+  const auto last = read_number(word.substr(dash + 1), *first, kLastVlan);
   if (!last) return std::nullopt;
   return IdRange{*first, *last};
 }

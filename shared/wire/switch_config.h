@@ -14,6 +14,11 @@ namespace wiremul {
 // A QFX5100's ingress TCAM. Each filter also takes one implicit final term.
 inline constexpr int kTcamTerms = 1536;
 inline constexpr int kTcamSliceTerms = 256;
+inline constexpr int kTcamSlices = kTcamTerms / kTcamSliceTerms;
+constexpr int64_t tcam_slices_for(int64_t terms) { return (terms + kTcamSliceTerms - 1) / kTcamSliceTerms; }
+
+inline constexpr size_t kIngressMirrors = 2;  // A QFX5100's limit.
+inline constexpr int kLastVlan = 4094;
 // Junos counts the Ethernet header in an MTU, but not the FCS.
 inline constexpr int kDefaultMtu = 1514;
 

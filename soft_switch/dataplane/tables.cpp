@@ -6,14 +6,12 @@
 namespace wiremul {
 namespace {
 
-int slices_for(size_t terms) { return static_cast<int>((terms + kTcamSliceTerms - 1) / kTcamSliceTerms); }
-
 // Port filters and VLAN filters never share a slice.
 class Tcam {
  public:
   enum Use { by_ports, by_vlans };
 
-  explicit Tcam(int taken) : free_slices_(kTcamTerms / kTcamSliceTerms - slices_for(taken)) {}
+  explicit Tcam(int taken) : free_slices_(kTcamSlices - tcam_slices_for(taken)) {}
 
   // The filter's index, or kNone if there is none or it does not fit.
   int program(std::vector<ProgrammedFilter>& filters, const std::string& name, Use use) {
@@ -21,13 +19,14 @@ class Tcam {
     if (filter == filters.end()) return FilterTable::kNone;
     auto terms = terms_;
     terms[use] += filter->source.terms.size() + 1;
-    if (slices_for(terms[by_ports]) + slices_for(terms[by_vlans]) > free_slices_) return FilterTable::kNone;
+    if (tcam_slices_for(terms[by_ports]) + tcam_slices_for(terms[by_vlans]) > free_slices_)
+      return FilterTable::kNone;
     terms_ = terms;
     return static_cast<int>(filter - filters.begin());
   }
 
  private:
-  int free_slices_;
+  int64_t free_slices_;
   std::array<size_t, 2> terms_{};
 };
 

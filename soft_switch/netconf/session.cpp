@@ -5,12 +5,12 @@
 #include <array>
 #include <climits>
 
+#include "shared/netconf/framing.h"
 #include "soft_switch/netconf/rpc.h"
 
 namespace wiremul {
 namespace {
 
-constexpr const char* kBaseNamespace = "urn:ietf:params:xml:ns:netconf:base:1.0";
 // Without base:1.1, so no client asks for chunked framing.
 constexpr std::array kServerCapabilities = {
     "urn:ietf:params:netconf:base:1.0",

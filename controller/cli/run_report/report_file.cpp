@@ -26,7 +26,6 @@ bool names_a_page(const std::filesystem::path& path) {
 // Reports get passed around, so they hold no addresses, logins or paths. A vdev's arguments can hold a
 // secret.
 ReportData topology_of(const Config& config, const Placement& placement) {
-  constexpr std::array kKinds{"junos", "soft", "unmanaged"};
   ReportData topology;
   for (const NicConfig& nic : config.nics) {
     const std::string device = !nic.vdev.empty()  ? nic.vdev.substr(0, nic.vdev.find(','))
@@ -36,8 +35,7 @@ ReportData topology_of(const Config& config, const Placement& placement) {
     topology["nics"].push_back({{"name", nic.name}, {"device", device}});
   }
   for (const SwitchEntry& entry : config.switches) {
-    topology["switches"].push_back(
-        {{"name", entry.name}, {"kind", kKinds.at(static_cast<size_t>(entry.kind))}});
+    topology["switches"].push_back({{"name", entry.name}, {"kind", name_of(entry.kind)}});
   }
   const auto end_of = [](const CableEnd& end) {
     return ReportData{{"device", end.device}, {"port", end.port}};

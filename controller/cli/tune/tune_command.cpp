@@ -75,7 +75,7 @@ void run_tune(const TuneOptions& options, Report& report) {
       held,
       {.measure = measure,
        .spent_after = [&](int more) { return (seconds_since(start) + more * longest) / options.seconds; },
-       .soft_switch = config.switches.front().kind == SwitchKind::soft,
+       .soft_switch = has_soft_switches(config),
        .placed_by_hand = !config.placement.planners.empty() && !config.placement.tx_workers.empty()});
   if (!tuning.best) {
     throw RunError(
