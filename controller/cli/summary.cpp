@@ -14,6 +14,11 @@ constexpr double kLineBitsPerSecond = 40e9;
 
 double ratio(uint64_t amount, double per) { return per > 0 ? static_cast<double>(amount) / per : 0; }
 
+double seconds_at_line_rate(const Traffic& traffic) {
+  return (static_cast<double>(traffic.bytes) + kWireOverhead * static_cast<double>(traffic.frames)) * 8 /
+         kLineBitsPerSecond;
+}
+
 std::string volume_of(const Traffic& traffic, double per) {
   return fmt::format("{} frames, {}", format_count(ratio(traffic.frames, per)),
                      format_count(ratio(traffic.bytes, per), "B"));
@@ -40,11 +45,6 @@ Traffic traffic_between(const Traffic& earlier, const Traffic& later) {
           .seconds = later.seconds - earlier.seconds,
           .read_rounds = later.read_rounds - earlier.read_rounds,
           .counters_in_largest_reads = later.counters_in_largest_reads - earlier.counters_in_largest_reads};
-}
-
-double seconds_at_line_rate(const Traffic& traffic) {
-  return (static_cast<double>(traffic.bytes) + kWireOverhead * static_cast<double>(traffic.frames)) * 8 /
-         kLineBitsPerSecond;
 }
 
 double seconds_on_nic(const Traffic& traffic) {

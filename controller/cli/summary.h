@@ -17,7 +17,6 @@ struct TokenWork {
 Traffic traffic_between(const Traffic& earlier, const Traffic& later);
 
 // Projections onto hardware. The NIC is the paper's: a ConnectX-3 that sends 14.2 Mpps into 40GbE.
-double seconds_at_line_rate(const Traffic& traffic);
 double seconds_on_nic(const Traffic& traffic);
 double seconds_reading_counters(const Traffic& traffic);
 

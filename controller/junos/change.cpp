@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "controller/junos/render.h"
 #include "shared/base/error.h"
 
 namespace wiremul {

@@ -120,10 +120,6 @@ SwitchIdentity ManagedSwitch::identify() {
   return on_switch(name(), [&] { return state_->identify(); });
 }
 
-void ManagedSwitch::claim() {
-  on_switch(name(), [&] { state_->session.lock(); });
-}
-
 Difference ManagedSwitch::difference(const SwitchConfig& wanted) {
   return on_switch(name(), [&] { return plan_change(state_->session.committed(), wanted).difference; });
 }

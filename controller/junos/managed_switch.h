@@ -60,15 +60,12 @@ class ManagedSwitch {
   const std::string& name() const;
   SwitchIdentity identify();
 
-  // Takes the configuration lock until destruction, which keeps other controllers off our counters.
-  // stage() and remove() claim by themselves.
-  void claim();
-
-  // What stage(wanted, true) would load. It needs no claim. An empty `wanted` gives what remove() would.
+  // What stage(wanted, true) would load. It takes no lock. An empty `wanted` gives what remove() would.
   Difference difference(const SwitchConfig& wanted);
   // Call it before sending any frame, on every run: it refuses a switch where that is unsafe. What differs
   // is committed such that the switch undoes it in ten minutes. Returns what was loaded, which is nothing if
-  // all was there. If it throws, the switch is as it was.
+  // all was there. If it throws, the switch is as it was. It holds the configuration lock until
+  // destruction, which keeps other controllers off our counters.
   Difference stage(const SwitchConfig& wanted, bool take_over);
   // Throws as stage(wanted, false) would, as far as that can be told without a commit.
   void rehearse(const SwitchConfig& wanted);

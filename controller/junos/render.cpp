@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <initializer_list>
 
-#include "controller/junos/statements.h"
 #include "shared/base/error.h"
 
 namespace wiremul {

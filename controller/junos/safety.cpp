@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "controller/junos/render.h"
 #include "shared/netconf/read_config.h"
 
 namespace wiremul {

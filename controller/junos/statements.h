@@ -28,7 +28,4 @@ bool is_use_of_port(const Words& command);
 // Why `port` cannot carry our frames with it, such as "is disabled".
 std::optional<std::string> obstacle_in(const Words& command, const SwitchPort& port);
 
-// The commands that render_set_commands() prints.
-Commands commands_of(const SwitchConfig& config);
-
 }  // namespace wiremul

@@ -20,6 +20,15 @@ constexpr uint32_t kPoolCache = 512;
 // The service sets this. It names the file in which to ask systemd for the workers.
 const char* worker_list() { return std::getenv("WIREMUL_WORKER_LIST"); }
 
+Mode choose_mode(Mode wanted, bool has_hugepages, const std::string& obstacle) {
+  if (wanted == Mode::threads) return Mode::threads;
+  if (has_hugepages) return Mode::processes;
+  if (wanted == Mode::processes)
+    throw RunError("separate processes need hugepages, but {}; {} reserves them", obstacle, setup_command());
+  spdlog::warn("running the stages as threads, because {}; {} reserves hugepages", obstacle, setup_command());
+  return Mode::threads;
+}
+
 }  // namespace
 
 Placement place_pipeline(const Config& config, const NetworkPlan& plan) {
@@ -40,8 +49,6 @@ size_t megabytes_needed(const Config& config, const Placement& placement) {
   return 24 + lanes * per_lane + 6 * placement.rx_counters.size() + per_nic * config.nics.size();
 }
 
-namespace {}  // namespace
-
 Pipeline::Pipeline(const Config& config, const NetworkPlan& plan, const NetworkOptions& options)
     : placement_(place_pipeline(config, plan)),
       port_claims_(claim_ports(config, Machine())),
@@ -49,14 +56,7 @@ Pipeline::Pipeline(const Config& config, const NetworkPlan& plan, const NetworkO
   const size_t megabytes = megabytes_needed(config, placement_);
   std::string obstacle;
   auto hugepages = claim_hugepages(megabytes, obstacle);
-  if (config.pipeline.mode == Mode::processes && !hugepages) {
-    throw RunError("separate processes need hugepages, but {}; {} reserves them", obstacle, setup_command());
-  }
-  if (config.pipeline.mode == Mode::automatic && !hugepages) {
-    spdlog::warn("running the stages as threads, because {}; {} reserves hugepages", obstacle,
-                 setup_command());
-  }
-  if (hugepages && config.pipeline.mode != Mode::threads) mode_ = Mode::processes;
+  mode_ = choose_mode(config.pipeline.mode, hugepages.has_value(), obstacle);
 
   std::vector<std::string> arguments = nic_arguments(config);
   const auto memory = hugepages ? std::vector<std::string>{"--file-prefix=" + run_.name(),
@@ -74,18 +74,7 @@ Pipeline::Pipeline(const Config& config, const NetworkPlan& plan, const NetworkO
   if (options.pcap)
     capture_.emplace(*options.pcap, options.pcap_frames, contract_->capture, lanes_->memory());
 
-  workers_.emplace(*contract_);
-  if (mode_ == Mode::processes) {
-    arguments.back() = "--proc-type=secondary";
-    run_.invite_workers(arguments);
-    if (worker_list() != nullptr) {
-      workers_->ask_for_processes(worker_list());
-    } else {
-      workers_->start_processes(run_.name());
-    }
-  } else {
-    workers_->start_threads();
-  }
+  start_workers(std::move(arguments));
   if (hugepage_files_) hugepage_files_->unlink();
   telemetry_.emplace(*contract_, mode_, config.pipeline, placement_.controller);
   pin_this_thread(placement_.controller);
@@ -134,6 +123,15 @@ void Pipeline::assign_cpus() {
       station.shares_cpu = std::ranges::count(all, station.cpu) > 1;
     }
   }
+}
+
+void Pipeline::start_workers(std::vector<std::string> eal_arguments) {
+  Workers& workers = workers_.emplace(*contract_);
+  if (mode_ == Mode::threads) return workers.start_threads();
+  eal_arguments.back() = "--proc-type=secondary";
+  run_.invite_workers(eal_arguments);
+  if (worker_list() != nullptr) return workers.ask_for_processes(worker_list());
+  workers.start_processes(run_.name());
 }
 
 PipelineShape Pipeline::shape() const {

@@ -36,6 +36,7 @@ class Pipeline {
  private:
   void create_memory_and_ports(const Config& config, const NetworkPlan& plan);
   void assign_cpus();
+  void start_workers(std::vector<std::string> eal_arguments);
 
   Placement placement_;
   Mode mode_ = Mode::threads;

@@ -120,6 +120,11 @@ void Workers::wait_until_running() {
 }
 
 void Workers::watch() {
+  watch_stations();
+  reap_children();
+}
+
+void Workers::watch_stations() {
   // Time in which this process did not run, as after Ctrl-Z, is not held against a stage.
   const auto now = Clock::now();
   const auto waited = std::min<Clock::duration>(now - std::exchange(last_watch_, now), 100ms);
@@ -142,6 +147,9 @@ void Workers::watch() {
       throw RunError("{} (pid {}) has stopped responding", stage_name(kind, index), station.pid);
     }
   });
+}
+
+void Workers::reap_children() {
   for (Child& child : children_) {
     int status = 0;
     if (child.pid == 0 || ::waitpid(child.pid, &status, WNOHANG) == 0) continue;

@@ -44,6 +44,8 @@ class Workers {
   template <class Visit>
   void for_each_station(Visit visit);
   void wait_until_running();
+  void watch_stations();
+  void reap_children();
 
   Contract& contract_;
   bool adopted_ = false;

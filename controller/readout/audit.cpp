@@ -38,10 +38,7 @@ std::string Audit::locate_on(const Route& route, const RouteTraffic& traffic) co
 
 std::string Audit::locate_losses(std::span<const RouteTraffic> traffic) {
   const auto& routes = wiring_.plan.routes;
-  const auto read = [&] {
-    const auto earlier = std::exchange(now_, wiring_.switches.read_all());
-    return earlier != now_;
-  };
+  const auto read = [&] { return take_reading(now_, wiring_.switches.read_all()); };
   read_until_settled(wiring_, read, [&] {
     for (size_t index = 0; index < routes.size(); ++index) {
       const auto behind = [&](const Hop& hop) {

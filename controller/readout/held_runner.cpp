@@ -86,8 +86,8 @@ void HeldRunner::send(std::span<const Block> round, const HeldWeights::Pass& pas
   const Tally sent_before = lanes.sent();
   uint32_t slots = 0;
   const auto drain = [&] {
-    if (slots != 0)
-      lanes.wait_until([&] { return lanes.settled(slots - 1); });  // One lane keeps their order.
+    // One lane keeps their order.
+    if (slots != 0) lanes.wait_until([&] { return lanes.settled(slots - 1); });
     lanes.memory().clear();
     slots = 0;
   };
@@ -120,11 +120,10 @@ void HeldRunner::send(std::span<const Block> round, const HeldWeights::Pass& pas
 }
 
 bool HeldRunner::read() {
-  const FilterCounters earlier =
-      std::exchange(now_, wiring_.switches.at(hop_.switch_index)->counters(hop_.filter));
+  const bool changed = take_reading(now_, wiring_.switches.at(hop_.switch_index)->counters(hop_.filter));
   ++traffic_.read_rounds;
   traffic_.counters_in_largest_reads += now_.size();
-  return earlier != now_;
+  return changed;
 }
 
 // The host's copy of W only says what the counters should have seen. No result is taken from it.

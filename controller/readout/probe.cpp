@@ -44,10 +44,7 @@ class Prober {
     for (int fruitless = 0; !open_.empty();) {
       before_ = now_;
       send_round();
-      const auto read = [this] {
-        const auto earlier = std::exchange(now_, wiring_.switches.read_all());
-        return earlier != now_;
-      };
+      const auto read = [this] { return take_reading(now_, wiring_.switches.read_all()); };
       read_until_settled(wiring_, read, [&] { return std::ranges::all_of(open_, arrives); });
       for (const Sample& sample : open_) {
         if (arrives(sample)) learn_offset(sample);

@@ -81,10 +81,7 @@ class RouteSweep {
       return frames;
     }
     const uint64_t before = in_filter_;
-    const auto read = [&] {
-      const uint64_t earlier = std::exchange(in_filter_, read_filter());
-      return earlier != in_filter_;
-    };
+    const auto read = [&] { return take_reading(in_filter_, read_filter()); };
     read_until_settled(wiring_, read, [&] { return in_filter_ - before >= sent; });
     return in_filter_ - before;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "controller/readout/switches.h"
@@ -36,6 +37,13 @@ inline Tally as_sent(Tally counted, int byte_offset) {
 // In a snake, each switch takes a run of layers.
 inline size_t switch_of_layer(const JobLabel& label, size_t switches) {
   return std::min<size_t>(size_t{label.layer} * switches / std::max(label.layers, 1u), switches - 1);
+}
+
+// Replaces the last reading, and says whether the new one differs.
+template <class Reading>
+bool take_reading(Reading& last, Reading next) {
+  std::swap(last, next);
+  return last != next;
 }
 
 // Reads until `is_complete` says so, or until a read that began after the lag has brought nothing new.

@@ -71,9 +71,10 @@ TEST(Connection, AReadReconnectsAndTakesTheLockBack) {
     sw.plane.count("wiremul-bank", "c0", {1, 64});
     const Relay relay(sw, {.meddler = hang_up_at("<get-firewall", false), .leaves_ghosts = leaves_ghosts});
     const auto managed = relay.connect({.patience = milliseconds(5000)});
-    managed->claim();
+    managed->stage(sample_config(), false);
     EXPECT_EQ(managed->counters("wiremul-bank").at("c0"), (Tally{1, 64}));
-    EXPECT_THAT(failure_of([&] { sw.connect()->claim(); }), HasSubstr("holds its configuration lock"));
+    EXPECT_THAT(failure_of([&] { sw.connect()->stage(sample_config(), false); }),
+                HasSubstr("holds its configuration lock"));
   }
 }
 

@@ -160,7 +160,7 @@ TEST(Safety, TwoControllersCannotShareCounters) {
   first->stage(sample_config(), false);
   expect_refusal(sw, "holds its configuration lock");
   first.reset();
-  EXPECT_NO_THROW(sw.connect()->claim());
+  EXPECT_NO_THROW(sw.connect()->stage(sample_config(), false));
 }
 
 TEST(Safety, RefusesPendingEdits) {
