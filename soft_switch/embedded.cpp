@@ -37,8 +37,8 @@ class SwitchLane final : public Stage {
     if (total == 0) return false;
     count_up(contract_.station(StageKind::soft_switch, lane_).frames, total);
     next_bell_.ring();
-    if (settings_.payloads)
-      contract_.station(StageKind::planner, lane_).bell.ring();  // Its buffers are free.
+    // The planner's buffers are free again.
+    if (settings_.payloads) contract_.station(StageKind::planner, lane_).bell.ring();
     return true;
   }
 

@@ -137,8 +137,7 @@ class NicExamination {
       note("iommu", group.empty() ? Health::problem : Health::advice,
            "no IOMMU stands between the card and memory",
            "turn on VT-d or AMD-Vi in the firmware, add intel_iommu=on iommu=pt to the kernel command line, "
-           "and "
-           "reboot");
+           "and reboot");
       return;
     }
     std::string others;

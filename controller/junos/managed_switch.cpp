@@ -180,8 +180,8 @@ std::vector<PortStatus> ManagedSwitch::ports(const std::vector<std::string>& nam
   std::ranges::transform(names, ports.begin(), [&](const std::string& port) {
     return on_switch(name(), [&] {
       const std::string reply =
-          state_->session.read(fmt::format("<get-interface-information><extensive/><interface-name>{}</"
-                                           "interface-name></get-interface-information>",
+          state_->session.read(fmt::format("<get-interface-information><extensive/>"
+                                           "<interface-name>{}</interface-name></get-interface-information>",
                                            escape_xml(port)));
       std::string words = "not listed";
       try {

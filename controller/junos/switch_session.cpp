@@ -175,8 +175,7 @@ void SwitchSession::lock() {
     order(kUnlock);
     throw RunError(
         "a commit by {} is not confirmed yet, and ours would confirm it; wait until they `commit` again or "
-        "it "
-        "rolls back",
+        "it rolls back",
         newest_.user);
   }
   locked_ = true;

@@ -92,8 +92,7 @@ void Team::keep_own_nic(Config& config) {
   if (!alike && std::ssize(config.nics) < ranks_->size()) {
     throw InputError(
         "{} ranks cannot share {} nic(s); list a [[nic]] for each rank, or run one rank on each host and "
-        "list "
-        "the one that they all have",
+        "list the one that they all have",
         ranks_->size(), config.nics.size());
   }
   const NicConfig own = config.nics[alike ? 0 : ranks_->rank()];

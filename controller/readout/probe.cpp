@@ -126,8 +126,7 @@ class Prober {
         wiring_.config.pipeline.encoding == EncodingKind::length) {
       throw RunError(
           "on VLAN {}, {} frames of {} bytes counted as {} bytes, which is not the offset of {} that other "
-          "lengths "
-          "show; something pads frames, so use --encoding count",
+          "lengths show; something pads frames, so use --encoding count",
           route.vlan, sample.frames, sample.length, tally.bytes, *offset);
     }
   }
@@ -151,8 +150,7 @@ Calibration probe_registers(const Wiring& wiring) {
     } catch (const FramesLost&) {
       throw RunError(
           "switch {} does not answer reads of its registers; check the cable from {}, and that the switch "
-          "runs "
-          "the program of docs/register.md",
+          "runs the program of docs/register.md",
           wiring.name_of(wiring.plan.routes.front().hops.front()), wiring.config.nics.front().name);
     }
   }

@@ -120,8 +120,7 @@ std::vector<Planned> TeamReadout::combine_plans() {
     if (all[index].work != all[slot].work) {
       throw InputError(
           "ranks 0 and {} differ in the inputs of '{}' in layer {}; give every rank the same model, "
-          "arguments "
-          "and version of wiremul",
+          "arguments and version of wiremul",
           index / own.size(), label_.operation, label_.layer);
     }
     plans[slot].frames += all[index].planned.frames;

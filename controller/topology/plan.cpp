@@ -119,9 +119,8 @@ NetworkPlan plan_registers(const Config& config) {
       (entry.kind == SwitchKind::soft && config.soft_switch.profile == Profile::qfx5100)) {
     throw InputError(
         "the register encoding needs a switch that adds a frame's payload into registers, and {} has a "
-        "QFX5100's "
-        "filters, which can only count frames and bytes; use --encoding length, or the p4 profile, or name a "
-        "P4 switch as unmanaged",
+        "QFX5100's filters, which can only count frames and bytes; use --encoding length, or the p4 profile, "
+        "or name a P4 switch as unmanaged",
         entry.name);
   }
   if (config.pipeline.readout != ReadoutKind::forward) {

@@ -126,8 +126,7 @@ void check_mirror_outputs(const Config& config, const std::vector<Route>& routes
       if (std::ranges::none_of(route.hops, enters_there)) continue;
       throw InputError(
           "{}:{} would be both a mirror's output and a filter's input, which a switch cannot do; add a "
-          "second "
-          "cable beside it, or use the snake arrangement or the forward readout",
+          "second cable beside it, or use the snake arrangement or the forward readout",
           config.switches[home.switch_index].name, home.out_port);
     }
   }

@@ -24,10 +24,9 @@ class FilterTable {
   const Action& match(Mac destination, Mac source) const {
     uint32_t first = no_match_;
     for (const Tuple& tuple : tuples_) {
-      first = std::min(first, tuple
-                                  .entries[tuple.find(destination.value & tuple.destination_mask,
-                                                      source.value & tuple.source_mask)]
-                                  .term);
+      const size_t at =
+          tuple.find(destination.value & tuple.destination_mask, source.value & tuple.source_mask);
+      first = std::min(first, tuple.entries[at].term);
     }
     return actions_[first];
   }

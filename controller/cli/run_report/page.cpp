@@ -147,8 +147,8 @@ std::string topology_section(const ReportData& topology) {
     rows += fmt::format("<tr><td>{}<td>{}\n", name_end(cable.from), name_end(cable.to));
   }
   return fmt::format(
-      "<h2>Topology</h2>\n{}\n<div "
-      "class=\"columns\"><div><h2>Cables</h2><table>\n{}</table></div>\n{}</div>\n",
+      "<h2>Topology</h2>\n{}\n"
+      "<div class=\"columns\"><div><h2>Cables</h2><table>\n{}</table></div>\n{}</div>\n",
       draw_cabling(devices, cables), rows, table_of_fields("CPUs", topology.at("cpus")));
 }
 

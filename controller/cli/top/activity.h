@@ -20,8 +20,8 @@ struct RunActivity {
   double bits_per_second = 0;
   double resends_per_second = 0;
   std::vector<StageActivity> stages;
-  std::string
-      bottleneck;  // A stage's name, or "controller", "network", "frame loss", "rate limit" or "none".
+  // A stage's name, or "controller", "network", "frame loss", "rate limit" or "none".
+  std::string bottleneck;
   std::string reason;
 };
 

@@ -26,8 +26,8 @@ void print_trial(const TuningTrial& trial) {
 std::string toml_of(const TuningTrial& best) {
   const Knobs& knobs = best.knobs;
   return fmt::format(
-      "# {:.1f} Mpps without loss\n[pipeline]\nlanes = {}\nburst = {}\nwindow = {}\n{}\n[placement]\nlayout "
-      "= \"{}\"\n",
+      "# {:.1f} Mpps without loss\n[pipeline]\nlanes = {}\nburst = {}\nwindow = {}\n{}\n"
+      "[placement]\nlayout = \"{}\"\n",
       best.mpps, knobs.lanes, knobs.burst, knobs.window,
       knobs.max_mpps != 0 ? fmt::format("max_mpps = {}\n", knobs.max_mpps) : "", name_of(knobs.layout));
 }
