@@ -32,7 +32,7 @@ void run_doctor(const ConfigOptions& options, Report& report) {
   show(examine_nics(machine, config));
   show(examine_switches(config, plan));
 
-  report.set("findings", JsonText{listed.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)});
+  report.set_json("findings", listed);
   report.set("problems", problems);
   if (problems == 0) return;
   report.finish();

@@ -16,13 +16,6 @@ void print_to_stdout(std::string_view text) {
   }
 }
 
-template <class Plain>
-nlohmann::json json_of(const Plain& value) {
-  return value;
-}
-
-nlohmann::json json_of(const JsonText& value) { return nlohmann::json::parse(value.text); }
-
 }  // namespace
 
 void print_to_stderr(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
@@ -31,7 +24,14 @@ void Report::print(std::string_view text) const {
   if (!json_ && !silent_) print_to_stdout(text);
 }
 
-void Report::set(const std::string& key, Value value) { fields_.emplace_back(key, std::move(value)); }
+void Report::set(const std::string& key, const Value& value) {
+  std::visit([&](const auto& held) { set_json(key, held); }, value);
+}
+
+// Paths and a switch's words need not be UTF-8.
+void Report::set_json(const std::string& key, const nlohmann::json& value) {
+  fields_[key] = value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
 
 void Report::summarise(std::string_view label, std::string_view text) {
   summary_ += fmt::format("{:<12}{}\n", label, text);
@@ -41,9 +41,7 @@ void Report::finish() const {
   if (silent_) return;
   if (json_ || reader_) {
     auto object = nlohmann::json::object();
-    for (const auto& [key, value] : fields_) {
-      object[key] = std::visit([](const auto& held) { return json_of(held); }, value);
-    }
+    for (const auto& [key, value] : fields_) object[key] = nlohmann::json::parse(value);
     const std::string text = object.dump() + "\n";
     if (json_) print_to_stdout(text);
     if (reader_) reader_(text);

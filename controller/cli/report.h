@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -9,16 +11,11 @@
 
 namespace wiremul {
 
-// A nested value, already in JSON.
-struct JsonText {
-  std::string text;
-};
-
 // All that a command prints: its result on stdout, as text or as one JSON object, and a summary on stderr.
 class Report {
  public:
   using Value = std::variant<bool, uint64_t, double, std::string, std::vector<int32_t>, std::vector<uint64_t>,
-                             std::vector<double>, JsonText>;
+                             std::vector<double>>;
 
   explicit Report(bool json) : json_(json) {}
 
@@ -26,7 +23,8 @@ class Report {
   // Prints at once, unless the result is JSON. A closed pipe is a RunError.
   void print(std::string_view text) const;
   // A field of the JSON object.
-  void set(const std::string& key, Value value);
+  void set(const std::string& key, const Value& value);
+  void set_json(const std::string& key, const nlohmann::json& value);
   // A line of the summary.
   void summarise(std::string_view label, std::string_view text);
   // For ranks other than the first: from now on it prints nothing.
@@ -39,7 +37,7 @@ class Report {
  private:
   bool json_;
   bool silent_ = false;
-  std::vector<std::pair<std::string, Value>> fields_;
+  std::map<std::string, std::string> fields_;  // Each value as JSON text.
   std::string summary_;
   std::function<void(const std::string&)> reader_;
 };

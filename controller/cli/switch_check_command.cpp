@@ -29,13 +29,13 @@ class LabCheck {
   std::vector<std::string> run(bool full) && {
     // A soft switch starts each run empty, so only its probes say anything.
     const bool complete = has_soft_switches(config_) || inspect_switches();
-    report_.set("switches", JsonText{switches_.dump()});
+    report_.set_json("switches", switches_);
     report_.set("probed", problems_.empty() && (full || complete));
     if (!problems_.empty()) return problems_;
     if (full) {
       for (const ReadoutKind readout : {ReadoutKind::forward, ReadoutKind::mirror, ReadoutKind::counters})
         sweep(readout);
-      report_.set("readouts", JsonText{readouts_.dump()});
+      report_.set_json("readouts", readouts_);
     } else if (complete) {
       probe();
     } else {
@@ -165,8 +165,7 @@ void run_switch_check(const SwitchCommandOptions& options, Report& report) {
   const std::vector<std::string> problems = LabCheck(config, network, report).run(options.full);
   if (replies) replies->commit();
   report.set("ok", problems.empty());
-  report.set("problems", JsonText{nlohmann::json(problems).dump(-1, ' ', false,
-                                                                nlohmann::json::error_handler_t::replace)});
+  report.set_json("problems", problems);
   if (problems.empty()) return;
   report.finish();  // The findings are the result, even though the check fails.
   throw RunError("{}", fmt::join(problems, "\n"));

@@ -52,7 +52,7 @@ void report_changes(Report& report, const Switches& switches, const std::vector<
     if (in_detail) report.print(text_of_take_over(difference));
     report.print(marked_lines("put back: ", difference.restored));
   }
-  report.set("switches", JsonText{list.dump()});
+  report.set_json("switches", list);
 }
 
 }  // namespace
@@ -80,7 +80,7 @@ void run_switch_plan(const SwitchCommandOptions& options, Report& report) {
   }
   report.set("readout", std::string(name_of(config.pipeline.readout)));
   report.set("tcam_budget", static_cast<uint64_t>(config.network.tcam_terms));
-  report.set("switches", JsonText{list.dump()});
+  report.set_json("switches", list);
 }
 
 void run_switch_apply(const SwitchCommandOptions& options, Report& report) {
@@ -115,7 +115,7 @@ void run_switch_counters(const SwitchCommandOptions& options, Report& report) {
     }
     list.push_back({{"name", name}, {"filters", filters}});
   }
-  report.set("switches", JsonText{list.dump()});
+  report.set_json("switches", list);
 }
 
 void run_switch_remove(const SwitchCommandOptions& options, Report& report) {

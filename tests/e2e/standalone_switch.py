@@ -82,7 +82,8 @@ def running_switch(config, name, key):
 @contextmanager
 def standalone_switch(folder, name, ports, key, soft_switch=None, configuration=()):
     """`ports` maps names to vdevs, `soft_switch` is that table, and `configuration` holds set commands."""
-    (folder / f"{name}.set").write_text("".join(f"{command}\n" for command in configuration))
+    commands = "".join(f"{command}\n" for command in configuration)
+    (folder / f"{name}.set").write_text(commands, errors="surrogateescape")
     netconf = {"name": name, "authorized_keys": f"{key}.pub", "configuration": f"{name}.set"}
     config = folder / f"{name}.toml"
     config.write_text(

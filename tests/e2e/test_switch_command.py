@@ -88,6 +88,13 @@ def test_take_over_shows_the_difference_and_remove_puts_it_back(wiremul, tmp_pat
         assert sorted(switch.committed()) == sorted(before)
 
 
+def test_a_take_over_reports_statements_that_are_not_utf8(wiremul, tmp_path):
+    described = 'set interfaces et-0/0/96 unit 0 description "B{}ro"'
+    with standalone_lab(tmp_path, configuration={"sw1": [*OWNERS, described.format("\udcfc")]}) as lab:
+        applied = wiremul.json("switch", "apply", "--take-over", "--config", lab.config)
+    assert described.format("\ufffd") in applied["switches"][0]["replaced"]
+
+
 def test_check_finds_what_is_unsafe_before_anything_is_applied(wiremul, tmp_path):
     uplink = "set interfaces et-0/0/50 unit 0 family ethernet-switching"
     owners = [OWNERS[0], f"{uplink} interface-mode trunk", f"{uplink} vlan members all"]

@@ -65,7 +65,7 @@ void list_runs(const std::vector<LiveRun>& runs, Report& report) {
                                    static_cast<double>(run.snapshot->uptime_ns) / 1e9)
                      : "does not answer"));
   }
-  report.set("runs", JsonText{nlohmann::json(names).dump()});
+  report.set_json("runs", names);
   report.summarise("several", "choose one with `wiremul top RUN`");
 }
 
@@ -123,7 +123,7 @@ void report_activity(const std::string& name, const RunActivity& run, Report& re
   report.set("port_drops", run.last.port_drops);
   report.set("bottleneck", run.bottleneck);
   report.set("reason", run.reason);
-  report.set("stages", JsonText{stages.dump()});
+  report.set_json("stages", stages);
 }
 
 }  // namespace
