@@ -25,6 +25,12 @@ void list_options(const CLI::App& command, const std::string& name) {
   for (const CLI::App* verb : command.get_subcommands({})) list_options(*verb, name + " " + verb->get_name());
 }
 
+// Such as "wiremul switch apply", as far as the parser got.
+std::string words_chosen(const CLI::App& command) {
+  const auto verbs = command.get_subcommands();
+  return command.get_name() + (verbs.empty() ? "" : " " + words_chosen(*verbs.front()));
+}
+
 class CommandLine {
  public:
   explicit CommandLine(BackendFactory start_backend) : start_backend_(std::move(start_backend)) {
@@ -54,9 +60,7 @@ class CommandLine {
       app_.exit(request);
       return;
     } catch (const CLI::ParseError& error) {
-      const auto chosen = app_.get_subcommands();
-      throw InputError("{}; see wiremul {}--help", error.what(),
-                       chosen.empty() ? "" : chosen.front()->get_name() + " ");
+      throw InputError("{}; see {} --help", error.what(), words_chosen(app_));
     }
     if (!action_) throw InputError("no command was given; choose one\n\n{}", app_.help());
     if (verbose_) spdlog::set_level(spdlog::level::debug);

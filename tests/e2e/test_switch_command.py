@@ -32,6 +32,10 @@ def test_a_verb_is_needed(wiremul):
     assert "wiremul switch --help" in wiremul.refusal("switch")
 
 
+def test_a_bad_flag_points_to_the_help_that_lists_the_flags(wiremul):
+    assert "wiremul switch apply --help" in wiremul.refusal("switch", "apply", "--takeover")
+
+
 def test_every_verb_works_without_a_configuration(wiremul):
     assert wiremul.json("switch", "apply")["switches"][0]["commands"]
     assert wiremul.json("switch", "check")["probed"]
