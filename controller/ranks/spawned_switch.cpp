@@ -50,7 +50,7 @@ SpawnedSwitch::SpawnedSwitch(const MemifCables& cables, int ranks, const Faults&
   if (ranks > kMostSpawnedPorts)
     throw InputError("a soft switch has {} ports; start fewer than {} ranks", kMostSpawnedPorts, ranks);
   if (!faults.port.text().empty())
-    throw InputError("with several ranks, faults apply to every rank's port; remove soft_switch.port");
+    throw InputError("with several ranks, faults apply to every rank's port; remove soft_switch.faulty_port");
   const std::string toml = switch_toml(cables, ranks, faults);
   const auto config = Mapping::of_zeros(toml.size());
   std::memcpy(config->bytes().data(), toml.data(), toml.size());

@@ -87,6 +87,8 @@ def test_a_failure_on_one_rank_ends_all(generate, tmp_path):
 
 def test_what_ranks_cannot_share_is_refused(generate):
     assert "add --encoding register" in Launched(2, arguments=()).refusal(*generate)
+    faulty_port = ["--set", "soft_switch.faulty_port=soft:et-0/0/96"]
+    assert "remove soft_switch.faulty_port" in Launched(2).refusal(*generate, *faulty_port)
     with cluster(2) as lab:
         assert "several machines" in lab.wiremul(2).refusal(*generate, "--soft")
 
