@@ -18,6 +18,7 @@ foreach unit : [
   'wiremul.target',
   'wiremul-controller.service',
   'wiremul-hugepages.service',
+  'wiremul-ready.service',
   'wiremul-workers.path',
   'wiremul-workers.service',
 ]

@@ -48,12 +48,24 @@ def test_systemd_finds_no_fault_in_the_units(root, prefix, tmp_path):
             unit.read_text().replace(f"=/{prefix.relative_to(root)}/", f"={prefix}/")
         )
         units.append(tmp_path / unit.name.replace("@.", "@0."))
-    assert len(units) == 9
+    assert len(units) == 10
     environment = os.environ | {"MANPATH": str(prefix / "share/man")}
     done = subprocess.run(
         ["systemd-analyze", "verify", *units], capture_output=True, text=True, env=environment
     )
     assert (done.returncode, done.stdout + done.stderr) == (0, "")
+
+
+def test_the_target_needs_a_check_that_follows_the_controller(prefix):
+    def lines_of(unit):
+        return set((prefix / "lib/systemd/system" / unit).read_text().splitlines())
+
+    assert {"Requires=wiremul-ready.service", "After=wiremul-ready.service"} <= lines_of("wiremul.target")
+    assert {
+        "After=wiremul-controller.service",
+        "Type=oneshot",
+        "ExecStart=systemctl is-active --quiet wiremul-controller.service",
+    } <= lines_of("wiremul-ready.service")
 
 
 def test_the_man_page_and_completion_have_all_that_help_has(wiremul, prefix):
