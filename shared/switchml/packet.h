@@ -1,4 +1,4 @@
-// The UDP payloads between workers and their switch. docs/allreduce.md describes both.
+// The UDP payloads between workers and their switch. docs/switchml.md describes both.
 #pragma once
 
 #include "shared/switchml/internet.h"

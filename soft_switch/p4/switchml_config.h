@@ -1,4 +1,4 @@
-// The [switchml] table of a standalone switch's file. docs/allreduce.md describes each key.
+// The [switchml] table of a standalone switch's file. docs/switchml.md describes each key.
 #pragma once
 
 #include <filesystem>
