@@ -154,7 +154,7 @@ TEST(Apply, TranscriptHasOurObjectsAndNothingOfTheOwners) {
   managed.counters();
   EXPECT_THAT(transcript,
               mentions("<commit-success", "set vlans wiremul-3900 vlan-id 3900", "<counter-name>c1<"));
-  for (const char* secret : {"hush", "salt", "rack", "192.0.2.1", "blue", "private", "alice"}) {
+  for (const char* secret : {"hush", "salt", "rack", "192.0.2.1", "blue", "private", "tester"}) {
     EXPECT_THAT(transcript, Not(HasSubstr(secret)));
   }
 }

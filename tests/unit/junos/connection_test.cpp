@@ -93,7 +93,7 @@ TEST(Connection, ACommitWhileWeWereAwayIsNeitherIgnoredNorUndone) {
     while (failure_of([&] { sw.commit("set vlans blue vlan-id 10"); }).find("locked") != std::string::npos) {
     }
     EXPECT_THAT(failure_of([&] { confirmed ? void(managed->identify()) : managed->abandon(); }),
-                HasSubstr("alice has committed since"));
+                HasSubstr("tester has committed since"));
     EXPECT_THAT(sw.configuration(), testing::Contains("set vlans blue vlan-id 10"));
   }
 }

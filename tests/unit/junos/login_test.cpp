@@ -66,7 +66,7 @@ TEST(PasswordLogin, ReadsTheFileAsEditorsSaveIt) {
     entry.password_file = relay.home.write("p", fmt::format("\xef\xbb\xbf{}\r\n", Relay::kPassword));
     EXPECT_THAT(login_failure(entry), logs_in());
     relay.home.write("p", "wrong\n");
-    EXPECT_THAT(login_failure(entry), HasSubstr("refused the login as alice@127.0.0.1 with the password"));
+    EXPECT_THAT(login_failure(entry), HasSubstr("refused the login as tester@127.0.0.1 with the password"));
     relay.home.write("p", "\n");
     EXPECT_THROW(ManagedSwitch{entry}, InputError);
   }
@@ -85,7 +85,7 @@ TEST(PasswordLogin, AsksOnTheTerminalWithoutEcho) {
     shown += c;
     if (shown.ends_with(": ")) std::ignore = ::write(terminal.get(), line.data(), line.size());
   }
-  EXPECT_EQ(shown, "Password for alice@127.0.0.1: \r\n");
+  EXPECT_EQ(shown, "Password for tester@127.0.0.1: \r\n");
   EXPECT_EQ(wait_for_program(child), 0);
 }
 

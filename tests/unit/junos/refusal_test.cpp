@@ -173,7 +173,7 @@ TEST(Safety, RefusesAnUnconfirmedCommitUntilItIsConfirmed) {
   TestSwitch sw;
   sw.edit("set vlans blue vlan-id 10");
   sw.request("<commit-configuration><confirmed/></commit-configuration>");
-  expect_refusal(sw, "a commit by alice is not confirmed");
+  expect_refusal(sw, "a commit by tester is not confirmed");
   sw.commit("");
   EXPECT_NO_THROW(sw.apply(sample_config()));
 }

@@ -45,7 +45,7 @@ Relay::Relay(const TestSwitch& target, Behaviour behaviour)
 }
 
 SwitchEntry Relay::entry() const {
-  return {.name = "sw1", .host = "127.0.0.1", .port = port_.number(), .user = "alice"};
+  return {.name = "sw1", .host = "127.0.0.1", .port = port_.number(), .user = "tester"};
 }
 
 std::unique_ptr<ManagedSwitch> Relay::connect(SwitchOptions options) const {

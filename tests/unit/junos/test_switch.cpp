@@ -47,7 +47,7 @@ TestSwitch::TestSwitch(const std::string& configuration, NetconfServerOptions op
     : server(plane, completed(std::move(options), configuration, keys)), owner_(open_session()) {}
 
 SwitchEntry TestSwitch::entry() const {
-  return {.name = "sw1", .host = "127.0.0.1", .port = server.port(), .user = "alice"};
+  return {.name = "sw1", .host = "127.0.0.1", .port = server.port(), .user = "tester"};
 }
 
 SwitchOptions TestSwitch::options() const {

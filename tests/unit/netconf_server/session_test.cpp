@@ -42,7 +42,7 @@ class Rpcs : public testing::Test {
   JunosDevice device{
       plane, {.host_name = "a<b", .initial_configuration = "set vlans old vlan-id 9", .confirm_minute = 2ms}};
   ServerSession ours{device, {1, "ann"}, [] {}};
-  ServerSession theirs{device, {2, "bob"}, [] {}};
+  ServerSession theirs{device, {2, "other"}, [] {}};
 };
 
 TEST_F(Rpcs, OnlyACommitReachesThePlane) {
