@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "controller/junos/managed_switch.h"
+#include "controller/launch/backend.h"
 #include "controller/launch/capture_file.h"
 #include "controller/launch/host_ports.h"
 #include "controller/launch/hugepages.h"
@@ -16,9 +17,6 @@
 
 namespace wiremul {
 
-struct NetworkOptions;
-struct PipelineShape;
-
 // The host's side of a run: DPDK, its memory, the ports and the running stages, soft switches included.
 class Pipeline {
  public:
@@ -27,7 +25,6 @@ class Pipeline {
   Mode mode() const { return mode_; }
   PipelineShape shape() const;
   Lanes& lanes() { return *lanes_; }
-  Contract& contract() { return *contract_; }
   const std::vector<HostPortInfo>& nics() const { return ports_->nics; }
   // Says which stage has died, if one has.
   void watch() { workers_->watch(); }
@@ -39,6 +36,7 @@ class Pipeline {
  private:
   void create_memory_and_ports(const Config& config, const NetworkPlan& plan);
   void assign_cpus();
+  void start_workers(std::vector<std::string> eal_arguments);
 
   Placement placement_;
   Mode mode_ = Mode::threads;
@@ -59,9 +57,5 @@ class Pipeline {
 Placement place_pipeline(const Config& config, const NetworkPlan& plan);
 // Generous, and taken from the system only as far as it is used.
 size_t megabytes_needed(const Config& config, const Placement& placement);
-
-inline bool has_soft_switches(const Config& config) {
-  return config.switches.front().kind == SwitchKind::soft;
-}
 
 }  // namespace wiremul

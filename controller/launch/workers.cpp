@@ -10,11 +10,11 @@
 #include <filesystem>
 #include <utility>
 
-#include "controller/machine/machine.h"
 #include "planner/planner.h"
 #include "rx_counter/rx_counter.h"
 #include "shared/base/files.h"
 #include "shared/base/interrupt.h"
+#include "shared/base/process.h"
 #include "shared/contract/stage.h"
 #include "shared/dpdk/eal.h"
 #include "shared/dpdk/worker.h"
@@ -100,7 +100,7 @@ void Workers::ask_for_processes(const std::filesystem::path& list) {
     if (has_own_program(kind, index)) units += fmt::format("{}@{}\n", program_of(kind), index);
   });
   OutputFile file(list);
-  file.write(std::as_bytes(std::span(units)));
+  file.write(units);
   file.commit();
   adopted_ = true;
   wait_until_running();
@@ -120,6 +120,11 @@ void Workers::wait_until_running() {
 }
 
 void Workers::watch() {
+  watch_stations();
+  reap_children();
+}
+
+void Workers::watch_stations() {
   // Time in which this process did not run, as after Ctrl-Z, is not held against a stage.
   const auto now = Clock::now();
   const auto waited = std::min<Clock::duration>(now - std::exchange(last_watch_, now), 100ms);
@@ -142,6 +147,9 @@ void Workers::watch() {
       throw RunError("{} (pid {}) has stopped responding", stage_name(kind, index), station.pid);
     }
   });
+}
+
+void Workers::reap_children() {
   for (Child& child : children_) {
     int status = 0;
     if (child.pid == 0 || ::waitpid(child.pid, &status, WNOHANG) == 0) continue;

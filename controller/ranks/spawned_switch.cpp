@@ -12,6 +12,7 @@
 
 #include "shared/base/error.h"
 #include "shared/base/mapping.h"
+#include "shared/base/process.h"
 
 namespace wiremul {
 namespace {
@@ -49,12 +50,12 @@ SpawnedSwitch::SpawnedSwitch(const MemifCables& cables, int ranks, const Faults&
   if (ranks > kMostSpawnedPorts)
     throw InputError("a soft switch has {} ports; start fewer than {} ranks", kMostSpawnedPorts, ranks);
   if (!faults.port.text().empty())
-    throw InputError("with several ranks, faults apply to every rank's port; remove soft_switch.port");
+    throw InputError("with several ranks, faults apply to every rank's port; remove soft_switch.faulty_port");
   const std::string toml = switch_toml(cables, ranks, faults);
   const auto config = Mapping::of_zeros(toml.size());
   std::memcpy(config->bytes().data(), toml.data(), toml.size());
   const std::string config_path = fmt::format("/proc/{}/fd/{}", ::getpid(), config->descriptor());
-  const auto program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("wiremul-switch");
+  const auto program = programs_folder() / "wiremul-switch";
 
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0 || (pid_ = ::fork()) < 0)

@@ -32,6 +32,10 @@ def test_a_verb_is_needed(wiremul):
     assert "wiremul switch --help" in wiremul.refusal("switch")
 
 
+def test_a_bad_flag_points_to_the_help_that_lists_the_flags(wiremul):
+    assert "wiremul switch apply --help" in wiremul.refusal("switch", "apply", "--takeover")
+
+
 def test_every_verb_works_without_a_configuration(wiremul):
     assert wiremul.json("switch", "apply")["switches"][0]["commands"]
     assert wiremul.json("switch", "check")["probed"]
@@ -86,6 +90,13 @@ def test_take_over_shows_the_difference_and_remove_puts_it_back(wiremul, tmp_pat
         assert OWNERS[2] not in switch.committed()
         assert f"put back: {OWNERS[2]}" in wiremul.run("switch", "remove", *config).stdout
         assert sorted(switch.committed()) == sorted(before)
+
+
+def test_a_take_over_reports_statements_that_are_not_utf8(wiremul, tmp_path):
+    described = 'set interfaces et-0/0/96 unit 0 description "B{}ro"'
+    with standalone_lab(tmp_path, configuration={"sw1": [*OWNERS, described.format("\udcfc")]}) as lab:
+        applied = wiremul.json("switch", "apply", "--take-over", "--config", lab.config)
+    assert described.format("\ufffd") in applied["switches"][0]["replaced"]
 
 
 def test_check_finds_what_is_unsafe_before_anything_is_applied(wiremul, tmp_path):

@@ -26,8 +26,8 @@ void print_trial(const TuningTrial& trial) {
 std::string toml_of(const TuningTrial& best) {
   const Knobs& knobs = best.knobs;
   return fmt::format(
-      "# {:.1f} Mpps without loss\n[pipeline]\nlanes = {}\nburst = {}\nwindow = {}\n{}\n[placement]\nlayout "
-      "= \"{}\"\n",
+      "# {:.1f} Mpps without loss\n[pipeline]\nlanes = {}\nburst = {}\nwindow = {}\n{}\n"
+      "[placement]\nlayout = \"{}\"\n",
       best.mpps, knobs.lanes, knobs.burst, knobs.window,
       knobs.max_mpps != 0 ? fmt::format("max_mpps = {}\n", knobs.max_mpps) : "", name_of(knobs.layout));
 }
@@ -75,7 +75,7 @@ void run_tune(const TuneOptions& options, Report& report) {
       held,
       {.measure = measure,
        .spent_after = [&](int more) { return (seconds_since(start) + more * longest) / options.seconds; },
-       .soft_switch = config.switches.front().kind == SwitchKind::soft,
+       .soft_switch = has_soft_switches(config),
        .placed_by_hand = !config.placement.planners.empty() && !config.placement.tx_workers.empty()});
   if (!tuning.best) {
     throw RunError(

@@ -160,7 +160,7 @@ TEST(Safety, TwoControllersCannotShareCounters) {
   first->stage(sample_config(), false);
   expect_refusal(sw, "holds its configuration lock");
   first.reset();
-  EXPECT_NO_THROW(sw.connect()->claim());
+  EXPECT_NO_THROW(sw.connect()->stage(sample_config(), false));
 }
 
 TEST(Safety, RefusesPendingEdits) {
@@ -173,7 +173,7 @@ TEST(Safety, RefusesAnUnconfirmedCommitUntilItIsConfirmed) {
   TestSwitch sw;
   sw.edit("set vlans blue vlan-id 10");
   sw.request("<commit-configuration><confirmed/></commit-configuration>");
-  expect_refusal(sw, "a commit by alice is not confirmed");
+  expect_refusal(sw, "a commit by tester is not confirmed");
   sw.commit("");
   EXPECT_NO_THROW(sw.apply(sample_config()));
 }
