@@ -8,20 +8,18 @@ python scripts/measure_readouts.py bits      GPT-2's logits over every readout a
 import argparse
 import hashlib
 import itertools
-import json
 import re
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import numpy as np
+from paper import GPT2, REPOSITORY
+from paper.experiments.readouts import REAL_LATENCIES, time_product
+from paper.lab import PAPER_LAB
+from paper.program import Wiremul
+from paper.trial import Failure
 
-REPOSITORY = Path(__file__).resolve().parents[1]
-GPT2 = "openai-community/gpt2"
 WIDTH = 768
 PAPER_SECONDS = 297
 # A fit to reads that were recorded on a QFX5100.
@@ -29,59 +27,37 @@ SECONDS_PER_READ = 0.75
 SECONDS_PER_COUNTER = 0.0031
 ATTENTION = {"attention scores", "attention values"}
 
-PAPER_LAB = ["--soft", "--config", str(REPOSITORY / "examples/paper-lab.toml")]
+SNAKE = ["--soft", "--config", str(PAPER_LAB)]
 LABS = {
     "one switch": ["--soft", "--config", str(REPOSITORY / "examples/one-switch.toml")],
-    "snake": PAPER_LAB,
-    "parallel": [*PAPER_LAB, "--set", "network.arrangement=parallel"],
+    "snake": SNAKE,
+    "parallel": [*SNAKE, "--set", "network.arrangement=parallel"],
 }
 
 
-@dataclass
-class Runner:
-    program: Path
-    folder: Path
-
-    def run(self, *arguments: str | Path) -> tuple[dict[str, Any], str]:
-        """The report and the log."""
-        done = subprocess.run([self.program, *arguments, "--json"], capture_output=True, text=True)
-        if done.returncode != 0:
-            sys.exit(done.stderr)
-        return json.loads(done.stdout), done.stderr
-
-
-def measure_latency(runner: Runner) -> None:
-    w, x, y = (runner.folder / f"{name}.npy" for name in "wxy")
-    random = np.random.default_rng(0)
-    np.save(w, random.integers(-7, 8, (WIDTH, WIDTH), dtype=np.int8))
-    np.save(x, random.integers(-20, 21, WIDTH, dtype=np.int8))
+def measure_latency(wiremul: Wiremul) -> None:
     seconds = {}
     for readout in ("forward", "counters"):
-        report, _ = runner.run(
-            "matmul", w, x, "-o", y, "--readout", readout, "--set", "soft_switch.real_latencies=true"
-        )
-        if not np.array_equal(np.load(y), np.load(w).astype(np.int64) @ np.load(x)):
-            sys.exit(f"the {readout} readout gave a wrong result")
-        seconds[readout] = report["seconds"]
-        reads = report.get("counter_reads", 0)
-        print(f"{readout}: {report['frames']} frames and {reads} reads in {report['seconds']:.4f} s")
+        run = time_product(wiremul.using("--readout", readout, *REAL_LATENCIES), WIDTH)
+        seconds[readout] = run.result["seconds"]
+        print(f"{readout}: {run.frames} frames and {run.reads} reads in {seconds[readout]:.4f} s")
     print(f"forward is {seconds['counters'] / seconds['forward']:.0f} times as fast")
 
 
-def measure_token(runner: Runner) -> None:
+def measure_token(wiremul: Wiremul) -> None:
     token = ["generate", "-m", GPT2, "-p", "The", "-n", "1", "--offload", "matmul"]
     options = [*token, *LABS["parallel"], "--readout", "counters"]
-    report, log = runner.run(*options, "--verbose")
-    reads = [(int(size), operation) for size, operation in re.findall(r"read (\d+) counters for (.+)", log)]
-    if len(reads) != report["counter_reads"]:
+    run = wiremul.run(*options, "--verbose")
+    reads = [
+        (int(size), operation) for size, operation in re.findall(r"read (\d+) counters for (.+)", run.log)
+    ]
+    if len(reads) != run.reads:
         sys.exit("the log and the report disagree about the number of reads")
     for operation in dict.fromkeys(operation for _, operation in reads):
         sizes = [size for size, of in reads if of == operation]
         print(f"  {operation}: {len(sizes)} reads, {sum(sizes)} counters")
-    sending = report["projected_nic_seconds"]
-    print(
-        f"{report['frames']} frames, {log.count('was a repeat')} repeated reads, {report['resends']} resends"
-    )
+    sending = run.result["projected_nic_seconds"]
+    print(f"{run.frames} frames, {run.repeated_reads} repeated reads, {run.result['resends']} resends")
     for name, left_out in (("linear layers", ATTENTION), ("with attention", set())):
         sizes = [size for size, operation in reads if operation not in left_out]
         reading = SECONDS_PER_READ * len(sizes) + SECONDS_PER_COUNTER * sum(sizes)
@@ -89,16 +65,16 @@ def measure_token(runner: Runner) -> None:
             f"{name}: {len(sizes)} reads of {sum(sizes)} counters take {reading:.1f} s, "
             f"sending {sending:.1f} s: {reading + sending:.1f} s, against the paper's {PAPER_SECONDS} s"
         )
-    estimate, _ = runner.run(*options, "--dry-run")
+    estimate = wiremul.run(*options, "--dry-run").result
     print(f"--dry-run: {estimate['counter_reads']} reads take {estimate['projected_read_seconds']:.1f} s")
 
 
-def compare_bits(runner: Runner) -> None:
-    text, logits = runner.folder / "text", runner.folder / "logits.npy"
+def compare_bits(wiremul: Wiremul) -> None:
+    text, logits = wiremul.folder / "text", wiremul.folder / "logits.npy"
     text.write_text("Hello world")
     digests = set()
     for (name, lab), readout in itertools.product(LABS.items(), ("forward", "mirror", "counters")):
-        runner.run("perplexity", "-m", GPT2, "-f", text, "--logits", logits, *lab, "--readout", readout)
+        wiremul.run("perplexity", "-m", GPT2, "-f", text, "--logits", logits, *lab, "--readout", readout)
         digests.add(digest := hashlib.sha256(logits.read_bytes()).hexdigest()[:16])
         print(f"{name}, {readout}: {digest}", flush=True)
     if len(digests) != 1:
@@ -106,7 +82,7 @@ def compare_bits(runner: Runner) -> None:
 
 
 def main() -> None:
-    measurements: dict[str, Callable[[Runner], None]] = {
+    measurements: dict[str, Callable[[Wiremul], None]] = {
         "latency": measure_latency,
         "token": measure_token,
         "bits": compare_bits,
@@ -118,7 +94,10 @@ def main() -> None:
     parser.add_argument("--wiremul", type=Path, default=REPOSITORY / "build/wiremul")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        measurements[arguments.measurement](Runner(arguments.wiremul, Path(folder)))
+        try:
+            measurements[arguments.measurement](Wiremul(arguments.wiremul, Path(folder)))
+        except Failure as failure:
+            sys.exit(str(failure))
 
 
 if __name__ == "__main__":
