@@ -1,9 +1,9 @@
 """Runs wiremul, and checks what it gives."""
 
 import json
-import subprocess
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from subprocess import PIPE, Popen
 from typing import Any, Self
 
 import numpy as np
@@ -51,12 +51,19 @@ class Wiremul:
 
     def run(self, *arguments: Argument) -> Run:
         command = [str(word) for word in (self.program, *arguments, *self.options, "--json")]
-        done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
-        if done.returncode == 0:
-            return Run(json.loads(done.stdout), done.stderr)
-        _, found, message = done.stderr.rpartition("wiremul: error: ")
-        reason = " ".join(message.split()) if found else f"wiremul ended with status {done.returncode}"
-        raise (Refusal if done.returncode == 2 else Failure)(reason)
+        with Popen(command, stdout=PIPE, stderr=PIPE, encoding="utf-8", errors="replace") as process:
+            try:
+                output, log = process.communicate()
+            except KeyboardInterrupt:
+                # subprocess.run would kill it before it could take back a commit on the switches.
+                process.terminate()
+                process.communicate()
+                raise
+        if process.returncode == 0:
+            return Run(json.loads(output), log)
+        _, found, message = log.rpartition("wiremul: error: ")
+        reason = " ".join(message.split()) if found else f"wiremul ended with status {process.returncode}"
+        raise (Refusal if process.returncode == 2 else Failure)(reason)
 
     def profile(self, *arguments: Argument) -> Run:
         """A run, with its traffic by layer and operation."""

@@ -39,8 +39,7 @@ def block_diagonal(blocks: Integers) -> Integers:
 
 def exponentials(scores: Integers) -> Integers:
     """Of each row's scores less its largest. A score is in quarters."""
-    bins: Integers = scores.max(axis=1, keepdims=True) - scores
-    return EXP_TABLE.take(bins, mode="clip")
+    return np.asarray(EXP_TABLE.take(scores.max(axis=1, keepdims=True) - scores, mode="clip"))
 
 
 def projections(wiremul: Wiremul, inputs: Inputs) -> Measured:

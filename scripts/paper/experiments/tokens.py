@@ -86,11 +86,11 @@ def trials(lab: Lab) -> Iterator[Trial]:
     fast = cache(lambda: generate(lab, "length", "fast"))
     yield Trial(
         f'The token after "{PROMPT}"',
-        "49262, and later 1484; never checked",
+        "49262 or 1484 from GPT-2, never checked",
         lambda: first_token(lab, standard()),
     )
-    yield Trial("`length` at `standard`", "934 s, and at best 297 s", lambda: speed(lab, standard()), BENCH)
-    yield Trial("`length` at `fast`", "The same", lambda: speed(lab, fast()))
+    yield Trial("`length` at `standard`", "297 s for GPT-2, at best", lambda: speed(lab, standard()), BENCH)
+    yield Trial("`length` at `fast`", "As above", lambda: speed(lab, fast()))
     yield Trial(
         "`register` at `standard`",
         "Untried",
