@@ -14,11 +14,10 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from paper import GPT2, REPOSITORY
+from measuring import GPT2, REPOSITORY
+from measuring.program import Failure, Wiremul
 from paper.experiments.readouts import REAL_LATENCIES, time_product
 from paper.lab import PAPER_LAB
-from paper.program import Wiremul
-from paper.trial import Failure
 
 WIDTH = 768
 PAPER_SECONDS = 297

@@ -7,11 +7,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from paper import GPT2, REPOSITORY
+from measuring import GPT2, REPOSITORY
+from measuring.manual import describe_machine
+from measuring.program import Wiremul
+
 from paper.experiments import EXPERIMENTS
 from paper.lab import Lab
-from paper.program import Wiremul
-from paper.results import Results, describe_machine
+from paper.results import Results
 from paper.trial import attempt
 
 PAGE = REPOSITORY / "docs/paper.md"

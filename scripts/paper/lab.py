@@ -4,8 +4,9 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-from paper import GPT2, REPOSITORY
-from paper.program import Argument, Refusal, Wiremul
+from measuring import GPT2, REPOSITORY
+from measuring.program import Argument, Refusal, Wiremul
+
 from paper.trial import NotRun
 
 PAPER_LAB = REPOSITORY / "examples/paper-lab.toml"

@@ -1,23 +1,14 @@
 """What a run found: as text, as JSON, and in the manual."""
 
-import os
-import platform
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from manual_blocks import replace_block
+from measuring.manual import replace_block
+from measuring.program import Json
 
 from paper import tables
-from paper.program import Json
 from paper.projections import GBE_40, GBE_100, P4_TOKENS_PER_SECOND, PAPERS_P4_PLAN, TokenCost
 from paper.trial import Outcome
-from paper.units import counted
-
-
-def describe_machine() -> str:
-    name = re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    return f"{counted(len(os.sched_getaffinity(0)), 'CPU')} ({name[1] if name else platform.machine()})"
 
 
 def json_of_outcome(outcome: Outcome) -> Json:

@@ -1,19 +1,14 @@
 """The results and the projections as Markdown, which also reads well in a terminal."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
+
+from measuring.manual import table
+from measuring.units import amount, duration
 
 from paper.projections import GBE_40, GBE_100, P4_TOKENS_PER_SECOND, PAPERS_P4_PLAN, TokenCost
 from paper.trial import Outcome
-from paper.units import amount, duration
-
-
-def table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    def line(cells: Sequence[str]) -> str:
-        return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
-
-    return "\n".join([line(heading), "|---" * len(heading) + "|", *map(line, rows)])
 
 
 def row_of(outcome: Outcome, with_links: bool) -> list[str]:

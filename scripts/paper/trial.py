@@ -4,20 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from measuring.program import Failure
+
 from paper.projections import TokenCost
-
-
-class Failure(Exception):
-    """A run failed, or its result was wrong."""
 
 
 class NotRun(Exception):
     """This machine or this lab cannot make the measurement."""
-
-
-def require(condition: object, otherwise: str) -> None:
-    if not condition:
-        raise Failure(otherwise)
 
 
 @dataclass(frozen=True)

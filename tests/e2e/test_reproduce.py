@@ -10,10 +10,10 @@ import sys
 import pytest
 from conftest import REPOSITORY, Program
 from judges.synthetic_gpt_oss import write_synthetic_gpt_oss
-from manual_blocks import replace_block
+from measuring.manual import replace_block
+from measuring.program import Wiremul
 from paper.experiments import block, gpt_oss, sockets
 from paper.lab import Lab
-from paper.program import Wiremul
 from paper.projections import TokenCost
 from paper.results import Results
 from paper.trial import Measured, NotRun, Outcome, Trial

@@ -6,11 +6,11 @@ from functools import cache
 
 from judges.synthetic_gpt_oss import GPT_OSS_20B, write_synthetic_gpt_oss
 from judges.tiny_tokenizer import VOCABULARY
+from measuring.program import Run, verified
+from measuring.units import amount
 
 from paper.lab import Lab
-from paper.program import Run, verified
 from paper.trial import Measured, Trial
-from paper.units import amount
 
 SHAPES = GPT_OSS_20B | {
     "vocab_size": VOCABULARY,

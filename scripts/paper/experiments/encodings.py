@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from functools import cache
 
-from paper.inputs import Inputs
+from measuring.inputs import Inputs
+from measuring.units import three_digits
+
 from paper.lab import Lab
 from paper.trial import Measured, Trial
-from paper.units import three_digits
 
 WIDTH = 64
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
+from measuring import REPOSITORY
+from measuring.program import Wiremul
 
-from paper import REPOSITORY
 from paper.lab import Lab
-from paper.program import Wiremul
 from paper.trial import Measured, Trial
 
 PAPER = "[7, 7, 5, 5] from 24 frames"

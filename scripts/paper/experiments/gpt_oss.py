@@ -5,12 +5,12 @@ from functools import cache
 from pathlib import Path
 
 from judges.synthetic_gpt_oss import GPT_OSS_20B, write_synthetic_gpt_oss
+from measuring.program import Json, Run, verified
+from measuring.units import amount
 
 from paper.lab import Lab
-from paper.program import Json, Run, verified
 from paper.projections import TokenCost
 from paper.trial import Measured, Trial
-from paper.units import amount
 
 HEAD_SLICES = 32
 

@@ -6,13 +6,13 @@ The paper's layers all take the same input, which is why one burst can serve the
 from collections.abc import Collection, Iterator
 
 from judges.tiny_gpt2 import write_tiny_gpt2
+from measuring.inputs import Inputs
+from measuring.program import Wiremul, verified
+from measuring.units import counted, duration
 
 from paper.capture import frames_by_vlan
-from paper.inputs import Inputs
 from paper.lab import Lab
-from paper.program import Wiremul, verified
 from paper.trial import Measured, Trial
-from paper.units import counted, duration
 
 LAYERS = 8
 WIDTH = 4

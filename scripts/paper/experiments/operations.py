@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 
 import numpy as np
+from measuring.inputs import Inputs
+from measuring.program import Integers, Run, Wiremul, require
+from measuring.units import counted
 
-from paper.inputs import Inputs
 from paper.lab import Lab
-from paper.program import Integers, Run, Wiremul
-from paper.trial import Measured, Trial, require
-from paper.units import counted
+from paper.trial import Measured, Trial
 
 # The 64 bins of --precision paper, in sixteenths.
 ONE = 16

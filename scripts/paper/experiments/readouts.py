@@ -4,11 +4,12 @@ import statistics
 from collections.abc import Iterator
 from functools import cache
 
-from paper.inputs import Inputs
+from measuring.inputs import Inputs
+from measuring.program import Run, Wiremul
+from measuring.units import counted, duration, three_digits
+
 from paper.lab import Lab
-from paper.program import Run, Wiremul
 from paper.trial import Measured, Trial
-from paper.units import counted, duration, three_digits
 
 REAL_LATENCIES = "--set", "soft_switch.real_latencies=true"
 WIDTH = 4

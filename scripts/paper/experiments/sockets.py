@@ -8,10 +8,12 @@ import sys
 from collections.abc import Iterator
 from functools import cache
 
+from measuring.program import require
+from measuring.units import amount, three_digits
+
 from paper import raw_sender
 from paper.lab import Lab
-from paper.trial import Measured, NotRun, Trial, require
-from paper.units import amount, three_digits
+from paper.trial import Measured, NotRun, Trial
 
 
 def in_new_namespace() -> list[str]:

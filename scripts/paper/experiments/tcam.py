@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from paper.inputs import Inputs
+from measuring.inputs import Inputs
+from measuring.program import Json, Wiremul
+from measuring.units import counted
+
 from paper.lab import Lab
-from paper.program import Json, Wiremul
 from paper.trial import Measured, NotRun, Trial
-from paper.units import counted
 
 OUTPUTS = 2880
 # The paper's baseline: a counter for each sign of each output of 6 projections in 24 layers.

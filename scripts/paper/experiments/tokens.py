@@ -6,13 +6,13 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from measuring import GPT2
+from measuring.program import Run, require, verified
+from measuring.units import duration
 
-from paper import GPT2
 from paper.lab import Lab
-from paper.program import Run, verified
 from paper.projections import TokenCost
-from paper.trial import Measured, NotRun, Trial, require
-from paper.units import duration
+from paper.trial import Measured, NotRun, Trial
 
 PROMPT = "The"
 # The first comes from the prompt's pass, which also takes the weights' norms, and is not timed.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from paper.program import Integers
+from measuring.program import Integers
 
 
 class Inputs:

@@ -1,6 +1,24 @@
 """Parts of the manual that scripts write."""
 
+import os
+import platform
+import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+
+from measuring.units import counted
+
+
+def describe_machine() -> str:
+    name = re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return f"{counted(len(os.sched_getaffinity(0)), 'CPU')} ({name[1] if name else platform.machine()})"
+
+
+def table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    def line(cells: Sequence[str]) -> str:
+        return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+    return "\n".join([line(heading), "|---" * len(heading) + "|", *map(line, rows)])
 
 
 def replace_block(page: Path, name: str, text: str) -> None:

@@ -9,11 +9,18 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from paper.trial import Failure, require
-
 Json = dict[str, Any]
 Integers = NDArray[np.int64]
 Argument = str | int | Path
+
+
+class Failure(Exception):
+    """A run failed, or its result was wrong."""
+
+
+def require(condition: object, otherwise: str) -> None:
+    if not condition:
+        raise Failure(otherwise)
 
 
 class Refusal(Failure):
