@@ -8,6 +8,7 @@
 
 #include "planner/checksum-inl.h"
 #include "planner/checksum_weights.h"
+#include "shared/base/prefetch.h"
 #include "shared/wire/byte_order-inl.h"
 #include "shared/wire/register_frame.h"
 
@@ -17,18 +18,21 @@ namespace wiremul::HWY_NAMESPACE {
 // Where a patch goes.
 struct PatchTarget {
   int16_t* payload;
-  std::array<const int16_t*, ChecksumWeights::kPieces> weights;  // From its first output on.
-  StoredLines to_fetch;
+  const int16_t* weights;  // The first piece of its first output's.
+  const std::byte* later_frame;
+  StoredLines later_weights;
 };
 
-// Fetches share `step` of `steps` of eight lines.
+// Fetches share `step` of `steps` of what later patches will read and write.
 template <size_t steps>
-HWY_INLINE void fetch_share(const StoredLines& lines, size_t step) {
-  for (size_t line = 0; line < kNarrowRun / steps; ++line) {
-    const uintptr_t start =
-        reinterpret_cast<uintptr_t>(lines.start) + (step * (kNarrowRun / steps) + line) * lines.stride;
+HWY_INLINE void fetch_share(const PatchTarget& target, size_t step) {
+  const StoredLines& lines = target.later_weights;
+  for (size_t index = 0; index < kNarrowRun / steps; ++index) {
+    const size_t line = step * (kNarrowRun / steps) + index;
+    const uintptr_t start = reinterpret_cast<uintptr_t>(lines.start) + line * lines.stride;
     for (size_t quarter = 0; quarter < 4; ++quarter)
       __builtin_prefetch(reinterpret_cast<const void*>(start + quarter * (lines.bytes / 4)), 0, 2);
+    prefetch_bytes(target.later_frame + kPayloadOffset + line * 128, 128);
   }
 }
 
@@ -47,7 +51,7 @@ HWY_INLINE bool put_patch(const Terms terms, const PatchTarget target, Checksum&
         target.payload[by_rows ? (at + lane) * kNarrowRun + line : line * kWideRun + at + lane] =
             __builtin_bswap16(lanes[lane]);
         for (int piece = 0; piece < ChecksumWeights::kPieces; ++piece)
-          weights[lane] |= target.weights[piece][by_rows ? line : at + lane]
+          weights[lane] |= target.weights[piece * ChecksumWeights::kStride + (by_rows ? line : at + lane)]
                            << piece * ChecksumWeights::kPieceBits;
       }
       checksum.add(hn::Load(Words(), lanes), hn::Load(Words(), weights));
@@ -72,8 +76,10 @@ class PatchWriter {
   HWY_INLINE void put(Vector vector, const Weights& weights, int16_t* to) {
     const auto terms = hn::BitCast(Shorts(), vector);
     auto unused = hn::Zero(Words());
-    for (size_t piece = 0; piece < weights.size(); ++piece)
+    for (size_t piece = 0; piece < weights.size(); ++piece) {
       sums_[piece] = hn::ReorderWidenMulAccumulate(Words(), terms, weights[piece], sums_[piece], unused);
+      asm("" : "+v"(sums_[piece].raw));  // GCC would regroup the additions, and run out of registers.
+    }
     largest_ = hn::Max(largest_, hn::BitCast(Magnitudes(), hn::Abs(terms)));
     hn::StoreU(swap_bytes(Shorts(), terms), Shorts(), to);
   }
@@ -101,7 +107,7 @@ HWY_INLINE void put_rows(const Terms& terms, const PatchTarget& target, size_t s
   const size_t at = step * kWordLanes;
   PatchWriter::Weights weights;
   for (size_t piece = 0; piece < weights.size(); ++piece)
-    weights[piece] = hn::LoadDup128(shorts, target.weights[piece]);
+    weights[piece] = hn::LoadDup128(shorts, target.weights + piece * ChecksumWeights::kStride);
   const auto pair = [&](size_t line) HWY_ATTR {
     alignas(16) static constexpr uint8_t kZip[16] = {0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15};
     const hn::Repartition<uint8_t, Words> bytes;
@@ -132,7 +138,7 @@ HWY_INLINE void put_columns(const Terms& terms, const PatchTarget& target, size_
   const size_t at = step / 2 * 2 * kWordLanes;
   PatchWriter::Weights weights;
   for (size_t piece = 0; piece < weights.size(); ++piece)
-    weights[piece] = hn::LoadU(Shorts(), target.weights[piece] + at);
+    weights[piece] = hn::LoadU(Shorts(), target.weights + piece * ChecksumWeights::kStride + at);
   for (size_t offset = 0; offset < 4; ++offset) {
     const size_t line = step % 2 * 4 + offset;
     const auto both = hn::ReorderDemote2To(Shorts(), terms(line, at), terms(line, at + kWordLanes));
@@ -152,7 +158,7 @@ HWY_INLINE bool put_patch(const Terms terms, const PatchTarget target, Checksum&
   for (size_t first = 0; first < kSteps; first += kStepsAtOnce) {
     PatchWriter writer;
     _Pragma("GCC unroll 1") for (size_t step = 0; step < kStepsAtOnce; ++step) {
-      fetch_share<kStepsAtOnce>(target.to_fetch, step);
+      fetch_share<kStepsAtOnce>(target, step);
       if constexpr (order == Order::row_major) {
         put_rows(terms, target, first + step, writer);
       } else {

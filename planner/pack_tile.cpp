@@ -22,32 +22,23 @@ class TilePacker {
 
   // Products go straight into payloads, but for a tile's edges and for terms that need several digits.
   template <class Rounder>
-  HWY_NOINLINE uint64_t pack_products() {
-    Checksum checksum;
-    const size_t fetched = tile_.upcoming.bytes * kWideRun / tile_.length;
+  uint64_t pack_products() {
     for (uint32_t line = 0; line < tile_.lines; line += kNarrowRun) {
-      StoredLines to_fetch{tile_.upcoming.start + line * tile_.upcoming.stride, tile_.upcoming.stride,
-                           fetched};
-      for (uint32_t at = 0; at < tile_.length; at += kWideRun, to_fetch.start += fetched) {
-        const ProductTile patch = tile_.products.part(line, at, kNarrowRun, kWideRun);
-        Checksum with_patch = checksum;
-        if (patch.lines == kNarrowRun && patch.length == kWideRun &&
-            put_patch<order>(Rounder(patch), target_of(line, at, to_fetch), with_patch)) {
-          checksum = with_patch;
-          send(line, at, 0);
-        } else {
-          pack_digits(line, at, to_fetch);
-        }
+      for (uint32_t at = 0; at < tile_.length; at += kWideRun) {
+        const uint32_t whole = line + kNarrowRun <= tile_.lines ? (tile_.length - at) / kWideRun : 0;
+        const uint32_t packed = whole == 0 ? 0 : pack_whole_patches<Rounder>(line, at, whole);
+        for (uint32_t patch = 0; patch < packed; ++patch, at += kWideRun) send(line, at, 0);
+        if (at < tile_.length) pack_digits(line, at);
       }
     }
-    return checksum.total() + digits_checksum_;
+    return checksum_;
   }
 
   uint64_t pack_terms() {
     for (uint32_t line = 0; line < tile_.lines; line += kNarrowRun) {
-      for (uint32_t at = 0; at < tile_.length; at += kWideRun) pack_digits(line, at, {});
+      for (uint32_t at = 0; at < tile_.length; at += kWideRun) pack_digits(line, at);
     }
-    return digits_checksum_;
+    return checksum_;
   }
 
  private:
@@ -57,12 +48,34 @@ class TilePacker {
     return first_ + (order == Order::row_major ? line : at);
   }
 
-  PatchTarget target_of(uint32_t line, uint32_t at, const StoredLines& to_fetch) const {
-    PatchTarget target{.payload = reinterpret_cast<int16_t*>(*buffers_ + kPayloadOffset),
-                       .to_fetch = to_fetch};
-    for (size_t piece = 0; piece < target.weights.size(); ++piece)
-      target.weights[piece] = &weights_.pieces[piece][output_of(line, at)];
-    return target;
+  static int16_t* payload_of(std::byte* frame) { return reinterpret_cast<int16_t*>(frame + kPayloadOffset); }
+
+  // Stops before a patch with a term beyond 16 bits, and says how many it has packed.
+  template <class Rounder>
+  HWY_NOINLINE uint32_t pack_whole_patches(uint32_t line, uint32_t at, uint32_t count) {
+    const Rounder rounder(tile_.products.part(line, at, kNarrowRun, tile_.length));
+    const size_t fetched = tile_.upcoming.bytes * kWideRun / tile_.length;
+    std::byte* const* buffers = buffers_;
+    PatchTarget target{
+        .weights = &weights_.pieces[output_of(line, at)],
+        .later_weights = {tile_.upcoming.start + line * tile_.upcoming.stride + at / kWideRun * fetched,
+                          tile_.upcoming.stride, fetched}};
+    Checksum checksum;
+    size_t patch = 0;
+    for (; patch < count; ++patch) {
+      target.payload = payload_of(buffers[patch]);
+      target.later_frame = buffers[patch + kFramesAhead];
+      __builtin_prefetch(target.later_frame);
+      Checksum with_patch = checksum;
+      const auto terms = [&](size_t index, size_t element)
+                             HWY_ATTR { return rounder(index, patch * kWideRun + element); };
+      if (!put_patch<order>(terms, target, with_patch)) break;
+      checksum = with_patch;
+      target.later_weights.start += fetched;
+      if (order == Order::column_major) target.weights += kWideRun;
+    }
+    checksum_ += checksum.total();
+    return patch;
   }
 
   HWY_INLINE void send(uint32_t line, uint32_t at, uint32_t shift) {
@@ -72,11 +85,11 @@ class TilePacker {
         {static_cast<uint16_t>(kFirstOutputRegister + output_of(line, at)), kRegisterFrameBytes});
   }
 
-  void form_patch(uint32_t line, uint32_t at, const StoredLines& to_fetch, Patch& terms) const {
+  void form_patch(uint32_t line, uint32_t at, Patch& terms) const {
     const uint32_t lines = std::min(tile_.lines - line, kNarrowRun);
     std::fill(terms.begin() + lines * kWideRun, terms.end(), 0);
     if (!tile_.terms)
-      return round_products(tile_.products.part(line, at, lines, kWideRun), to_fetch, terms.data(), kWideRun);
+      return round_products(tile_.products.part(line, at, lines, kWideRun), {}, terms.data(), kWideRun);
     for (uint32_t index = 0; index < lines; ++index) {
       for (uint32_t element = 0; element < kWideRun; element += hn::Lanes(Words())) {
         const int32_t* formed = tile_.terms + (line + index) * tile_.stride + at + element;
@@ -87,10 +100,10 @@ class TilePacker {
   }
 
   // Signed digits of 16 bits, least first, each in a frame of its own.
-  HWY_NOINLINE void pack_digits(uint32_t line, uint32_t at, const StoredLines& to_fetch) {
+  HWY_NOINLINE void pack_digits(uint32_t line, uint32_t at) {
     const Words words;
     HWY_ALIGN Patch rest;
-    form_patch(line, at, to_fetch, rest);
+    form_patch(line, at, rest);
     for (uint32_t shift = 0;; shift += kPayloadTermBits) {
       auto any_left = hn::Zero(words);
       const auto take_digit = [&](size_t index, size_t element) HWY_ATTR {
@@ -103,9 +116,12 @@ class TilePacker {
         return digit;
       };
       Checksum checksum;
-      put_patch<order>(take_digit, target_of(line, at, {reinterpret_cast<const std::byte*>(&rest)}),
-                       checksum);
-      digits_checksum_ += checksum.total() << shift;
+      const std::byte* later_frame = buffers_[kFramesAhead];
+      put_patch<order>(
+          take_digit,
+          {payload_of(*buffers_), &weights_.pieces[output_of(line, at)], later_frame, {later_frame}},
+          checksum);
+      checksum_ += checksum.total() << shift;
       send(line, at, shift);
       if (hn::AllTrue(words, hn::Eq(any_left, hn::Zero(words)))) return;
     }
@@ -116,7 +132,7 @@ class TilePacker {
   const ChecksumWeights& weights_;
   std::byte* const* buffers_;
   std::vector<Descriptor>& frames_;
-  uint64_t digits_checksum_ = 0;
+  uint64_t checksum_ = 0;
 };
 
 uint64_t pack_any_tile(const TermTile& tile, uint32_t first, const ChecksumWeights& weights,

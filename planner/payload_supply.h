@@ -28,7 +28,7 @@ class PayloadSupply {
   rte_mempool* pool_;
   rte_ring* ring_;
   std::array<rte_mbuf*, kStock> stock_{};
-  std::array<std::byte*, kStock> bytes_{};
+  std::array<std::byte*, kStock + kFramesAhead> bytes_{};
   uint32_t flushed_ = 0;
   uint32_t used_ = 0;
   uint32_t held_ = 0;

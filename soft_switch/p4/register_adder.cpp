@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "shared/base/prefetch.h"
 #include "shared/contract/contract.h"
 #include "shared/wire/register_frame.h"
 #include "soft_switch/p4/add_terms.h"
@@ -22,6 +23,7 @@ class RegisterAdder final : public P4Program {
     for (size_t index = 0; index < frames.size(); ++index) {
       rte_mbuf* frame = frames[index];
       prefetch_ahead(frames, index);
+      if (index + 2 < frames.size()) prefetch_bytes(fresh_bytes_of(frames[index + 2]), kRegisterFrameBytes);
       if (!handle(port, frame, egress)) {
         frames[others++] = frame;
         continue;

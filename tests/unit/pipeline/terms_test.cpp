@@ -111,7 +111,7 @@ class OnEachTarget : public testing::TestWithParam<int64_t> {
   static void check_payloads(const Addend& addend, const Block& block, const TermLists& expected) {
     using Frame = std::array<std::byte, kRegisterFrameBytes>;
     std::vector<Frame> buffers(kMostFramesPerTile);
-    std::vector<std::byte*> starts(buffers.size());
+    std::vector<std::byte*> starts(buffers.size() + kFramesAhead);
     std::ranges::transform(buffers, starts.begin(), [](Frame& frame) { return frame.data(); });
     ChecksumWeights weights;
     weights.draw(7, block.outputs);
