@@ -54,6 +54,13 @@ class Benchmarks {
     add({stage + "_mpps", caption, "Mpps", "testpmd_mpps"}, report.at("mpps"));
   }
 
+  void run_round_trip() {
+    const auto report =
+        run_on_network({"bench", "--stage", "job", "--seconds", std::to_string(request_.seconds)}).first;
+    add({"round_trip_microseconds", "A 4x4 job on a warm pipeline, there and back", "us"},
+        report.at("round_trip_microseconds"));
+  }
+
   void run_generation() {
     const auto [report, child] = generate(request_.model, request_.tokens, "length");
     const std::string how =
@@ -96,13 +103,15 @@ class Benchmarks {
     return {nlohmann::json::parse(child.output), child};
   }
 
-  std::pair<nlohmann::json, ChildResult> generate(const std::string& model, int tokens,
-                                                  const std::string& encoding) const {
-    std::vector<std::string> arguments{
-        "generate",   "--model", model, "--prompt", "The", "--tokens", std::to_string(tokens),
-        "--encoding", encoding};
+  std::pair<nlohmann::json, ChildResult> run_on_network(std::vector<std::string> arguments) const {
     std::ranges::copy(request_.network_arguments, std::back_inserter(arguments));
     return run_wiremul(arguments);
+  }
+
+  std::pair<nlohmann::json, ChildResult> generate(const std::string& model, int tokens,
+                                                  const std::string& encoding) const {
+    return run_on_network({"generate", "--model", model, "--prompt", "The", "--tokens",
+                           std::to_string(tokens), "--encoding", encoding});
   }
 
   void add(const BenchFigure& figure, double sample) {
@@ -124,10 +133,11 @@ double BenchFigure::median() const {
 std::vector<BenchFigure> run_benchmarks(const BenchRequest& request,
                                         const std::function<void(double)>& on_progress) {
   Benchmarks benchmarks(request);
-  std::vector<std::function<void()>> steps{[&] { benchmarks.run_testpmd(); },
-                                           [&] { benchmarks.run_stage("tx", "One TX worker on net_null"); },
-                                           [&] { benchmarks.run_stage("rx", "One RX counter on net_ring"); },
-                                           [&] { benchmarks.run_generation(); }};
+  std::vector<std::function<void()>> steps{
+      [&] { benchmarks.run_testpmd(); }, [&] { benchmarks.run_stage("tx", "One TX worker on net_null"); },
+      [&] { benchmarks.run_stage("rx", "One RX counter on net_ring"); }, [&] { benchmarks.run_round_trip(); },
+      [&] { benchmarks.run_generation(); }};
+  if (request.only_register) steps.clear();
   if (request.with_register) steps.emplace_back([&] { benchmarks.run_register(); });
   for (int round = 0; round < request.rounds; ++round) {
     for (const auto& step : steps) {

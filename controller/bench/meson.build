@@ -3,6 +3,7 @@ bench = declare_dependency(
     'bench',
     'bench.cpp',
     'child.cpp',
+    'round_trip.cpp',
     'stage_rates.cpp',
     dependencies: [json, launch, ring_ports, rx_counter, tx_worker],
   ),

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "controller/bench/round_trip.h"
 #include "controller/bench/stage_rates.h"
 #include "controller/cli/commands.h"
 #include "controller/cli/inputs.h"
 #include "controller/cli/progress.h"
+#include "controller/cli/session.h"
 
 namespace wiremul {
 namespace {
@@ -26,26 +28,38 @@ void report_figures(const std::vector<BenchFigure>& figures, Report& report) {
   }
 }
 
+void report_stage(StageKind kind, int seconds, Report& report) {
+  const double mpps = measure_stage(kind, seconds) / 1e6;
+  report.set("mpps", mpps);
+  report.print(fmt::format("{:.1f} Mpps\n", mpps));
+}
+
+void report_round_trip(const RunOptions& options, int seconds, Report& report) {
+  Session session(options);
+  session.start();
+  const double microseconds = measure_round_trip(session, seconds) * 1e6;
+  report.set("round_trip_microseconds", microseconds);
+  report.print(fmt::format("{:.1f} us\n", microseconds));
+}
+
 }  // namespace
 
 void run_bench(const BenchOptions& options, Report& report) {
   BenchRequest request = options.request;
-  if (!options.stage.empty()) {
-    const double mpps =
-        measure_stage(options.stage == "tx" ? StageKind::tx : StageKind::rx, request.seconds) / 1e6;
-    report.set("mpps", mpps);
-    return report.print(fmt::format("{:.1f} Mpps\n", mpps));
-  }
-  const Config config = options.config.load();
+  if (options.stage == "tx") return report_stage(StageKind::tx, request.seconds, report);
+  if (options.stage == "rx") return report_stage(StageKind::rx, request.seconds, report);
+  if (options.stage == "job") return report_round_trip(options.run, request.seconds, report);
+  const Config config = options.run.config.load();
   // Fetched now, so that no download counts as start-up.
   if (request.model.empty() && config.model.name.empty()) request.model = "openai-community/gpt2";
   request.model = fetch_model(chosen_model(request.model, config), ModelFiles::everything);
-  request.with_register = config.switches.front().kind == SwitchKind::soft &&
-                          config.soft_switch.profile != Profile::qfx5100 &&
-                          config.pipeline.readout == ReadoutKind::forward;
-  if (options.config.file) request.network_arguments = {"--config", *options.config.file};
-  if (options.config.soft) request.network_arguments.emplace_back("--soft");
-  for (const std::string& change : options.config.overrides) {
+  request.only_register = options.stage == "register";
+  request.with_register = request.only_register || (config.switches.front().kind == SwitchKind::soft &&
+                                                    config.soft_switch.profile != Profile::qfx5100 &&
+                                                    config.pipeline.readout == ReadoutKind::forward);
+  if (options.run.config.file) request.network_arguments = {"--config", *options.run.config.file};
+  if (options.run.config.soft) request.network_arguments.emplace_back("--soft");
+  for (const std::string& change : options.run.config.overrides) {
     if (!change.starts_with("pipeline.encoding="))
       request.network_arguments.insert(request.network_arguments.end(), {"--set", change});
   }

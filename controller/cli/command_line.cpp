@@ -126,9 +126,10 @@ class CommandLine {
     command.add_option("-n,--tokens", request.tokens, "To generate with length")
         ->capture_default_str()
         ->check(between(1, 1e6));
-    command.add_option("--stage", options.stage, "Measure only this stage")
-        ->transform(CLI::IsMember({"tx", "rx"}, CLI::ignore_case));
-    add_config_options(command, options.config);
+    command.add_option("--stage", options.stage, "Measure only this")
+        ->transform(CLI::IsMember({"tx", "rx", "job", "register"}, CLI::ignore_case));
+    add_config_options(command, options.run.config);
+    options.run.start_backend = start_backend_;
   }
 
   void add_doctor() {

@@ -43,8 +43,8 @@ void run_switch_remove(const SwitchCommandOptions& options, Report& report);
 
 struct BenchOptions {
   BenchRequest request;
-  ConfigOptions config;
-  std::string stage;  // "tx" or "rx" to measure only that.
+  RunOptions run;
+  std::string stage;  // If not empty, the one row to measure.
 };
 void run_bench(const BenchOptions& options, Report& report);
 
