@@ -1,5 +1,6 @@
 #include <rte_eth_ring.h>
 #include <rte_ethdev.h>
+#include <unistd.h>
 
 #include <bit>
 #include <deque>
@@ -13,11 +14,12 @@
 namespace wiremul {
 namespace {
 
-// The stages of a lane take turns on a window of frames. A smaller one costs more turns, and a larger one
-// falls out of the second-level cache.
-constexpr uint32_t kSoftWindow = 4096;
 constexpr uint32_t kPayloadWindow = 1024;
 constexpr uint32_t kSmallestPayloadWindow = 192;  // The planner keeps up to 128 buffers in stock.
+
+// The stages of a lane take turns on a window of frames, so a smaller one costs more turns. A larger one
+// falls out of the second-level cache, unless that is too small for either.
+uint32_t default_window() { return ::sysconf(_SC_LEVEL2_CACHE_SIZE) < 1 << 20 ? 8192 : 4096; }
 
 class SoftCables final : public HostPorts {
  public:
@@ -25,7 +27,9 @@ class SoftCables final : public HostPorts {
       : request_(request), embedded_(embedded) {
     const Config& config = request.config;
     const bool payloads = config.pipeline.encoding == EncodingKind::registers;
-    window = config.pipeline.window != 0 ? config.pipeline.window : payloads ? kPayloadWindow : kSoftWindow;
+    window = config.pipeline.window != 0 ? config.pipeline.window
+             : payloads                  ? kPayloadWindow
+                                         : default_window();
     if (payloads) window = std::max(window, kSmallestPayloadWindow);
     nics.resize(config.nics.size());
     for (const SwitchEntry& entry : config.switches)
