@@ -28,6 +28,7 @@ enum class Role {
   attention_input,   // Q, K and V.
   attention_output,  // The projection after attention.
   expansion,         // Up and gate projections.
+  gelu_input,        // An up projection into GELU, which flattens its lower outputs.
   contraction,       // Down projections, and the mix of experts.
   attention,         // Scores, and the weighted sum of values.
   router,

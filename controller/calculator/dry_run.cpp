@@ -41,7 +41,8 @@ Sum shape_of(const RealSum& real, const Precision& precision) {
   for (const DenseProduct& product : real.dense) {
     sum.addends.push_back({.weights = product.weights.matrix, .least = least_term(sum, threshold)});
   }
-  sum.addends.insert(sum.addends.end(), real.diagonal.size(), {.weights = {.columns = 1}});
+  sum.addends.insert(sum.addends.end(), real.diagonal.size(),
+                     {.kind = AddendKind::diagonal, .weights = {.columns = 1}});
   sum.mean_magnitude = sum.mean_term * static_cast<double>(products_in(real)) / std::max(sum.outputs, 1u);
   return sum;
 }
@@ -83,7 +84,7 @@ void DryRunCalculator::run(const JobLabel& label, std::span<const RealSum> sums)
     }
     additions_.network += products_in(real);
     job.sums.push_back(shape_of(real, precision_));
-    if (real.role == Role::head) shortlist.hold_back_small_terms(job.sums.back(), outputs);
+    shortlist.hold_back_small_terms(real.role, job.sums.back(), outputs);
     outputs += real.out.size();
   }
   std::vector<int64_t> results(outputs);

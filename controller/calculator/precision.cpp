@@ -4,7 +4,7 @@ namespace wiremul {
 
 bool is_body(Role role) {
   return role == Role::attention_input || role == Role::attention_output || role == Role::expansion ||
-         role == Role::contraction;
+         role == Role::gelu_input || role == Role::contraction;
 }
 
 double Precision::units_for(Role role) const {
@@ -28,6 +28,7 @@ Precision precision_of(Preset preset) {
               .head_units = 64,
               .threshold = 0.18,
               .down_threshold = 0.3,
+              .gelu_threshold = 0.65,
               .shortlist = true};
     case Preset::paper:
       return {.paper = true};

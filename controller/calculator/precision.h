@@ -17,12 +17,14 @@ struct Precision {
   // inputs are mostly near zero, and a few large ones carry the sum.
   double threshold = 0;
   double down_threshold = 0;
+  // Of GELU's inputs, only the highest third get their terms under this share of the mean.
+  double gelu_threshold = 0;
   // The body has the paper's 4-bit weights, 20-level activations and thresholds instead.
   bool paper = false;
 
   // The head sends each row's terms of at least this many means, then the rest for the best rows.
   bool shortlist = false;
-  double shortlist_threshold = 1;
+  double shortlist_threshold = 1.75;
   uint32_t shortlist_rows = 6144;
 
   bool small_sums_on_host = false;

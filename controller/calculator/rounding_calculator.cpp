@@ -60,7 +60,7 @@ void RoundingCalculator::run(const JobLabel& label, std::span<const RealSum> sum
     PendingSum next{.out = real.out, .rounded = round_sum(label, real, precision_), .first_result = outputs};
     next.mean_row = round_mean_row(label, real, next.rounded.sum, precision_);
     job.sums.push_back(std::move(next.rounded.sum));
-    if (real.role == Role::head) shortlist.hold_back_small_terms(job.sums.back(), outputs);
+    shortlist.hold_back_small_terms(real.role, job.sums.back(), outputs);
     if (next.mean_row) job.sums.push_back(std::move(next.mean_row->sum));
     outputs += real.out.size() + (next.mean_row ? 1 : 0);
     pending.push_back(std::move(next));

@@ -17,6 +17,10 @@ void add_precision_options(CLI::App& command, PrecisionOptions& options) {
       ->check(between(0, 100));
   command.add_option("--down-threshold", options.down_threshold, "The same, for down projections alone")
       ->check(between(0, 100));
+  command
+      .add_option("--gelu-threshold", options.gelu_threshold,
+                  "The same, for the lower two thirds of GELU's inputs")
+      ->check(between(0, 100));
   add_choice(command, "--head", options.shortlist, Switch{{"full", false}, {"shortlist", true}},
              "A shortlist completes only the best rows (default with fast)");
   command.add_option("--shortlist-rows", options.shortlist_rows, "Rows to complete")->check(between(1, 1e9));

@@ -11,7 +11,7 @@ Config ConfigOptions::load() const {
 
 Precision PrecisionOptions::resolve(Preset otherwise) const {
   Precision precision = precision_of(preset.value_or(otherwise));
-  if (precision.paper && (units || threshold || down_threshold)) {
+  if (precision.paper && (units || threshold || down_threshold || gelu_threshold)) {
     throw InputError(
         "--precision paper has its own levels and thresholds; leave out --units and the thresholds");
   }
@@ -21,6 +21,7 @@ Precision PrecisionOptions::resolve(Preset otherwise) const {
   precision.head_units = head_units.value_or(precision.head_units);
   precision.threshold = threshold.value_or(precision.threshold);
   precision.down_threshold = down_threshold.value_or(threshold.value_or(precision.down_threshold));
+  precision.gelu_threshold = gelu_threshold.value_or(threshold.value_or(precision.gelu_threshold));
   precision.shortlist = shortlist.value_or(precision.shortlist);
   if (!precision.shortlist && (shortlist_rows || shortlist_threshold)) {
     throw InputError("the head has no shortlist to adjust; add --head shortlist");

@@ -47,6 +47,7 @@ struct PrecisionOptions {
   std::optional<double> head_units;
   std::optional<double> threshold;
   std::optional<double> down_threshold;
+  std::optional<double> gelu_threshold;
   std::optional<bool> shortlist;
   std::optional<uint32_t> shortlist_rows;
   std::optional<double> shortlist_threshold;

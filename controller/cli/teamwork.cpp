@@ -26,8 +26,9 @@ Digest digest_of_model(const Checkpoint& checkpoint, const ModelInfo& info) {
 Digest digest_of_precision(const Precision& precision) {
   return digest_of_numbers(precision.units, precision.attention_units, precision.router_units,
                            precision.head_units, precision.threshold, precision.down_threshold,
-                           precision.paper, precision.shortlist, precision.shortlist_threshold,
-                           precision.shortlist_rows, precision.small_sums_on_host);
+                           precision.gelu_threshold, precision.paper, precision.shortlist,
+                           precision.shortlist_threshold, precision.shortlist_rows,
+                           precision.small_sums_on_host);
 }
 
 Digest digest_of_bytes(std::span<const std::byte> bytes) {

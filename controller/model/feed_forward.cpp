@@ -97,12 +97,13 @@ void add_feed_forward(JobBuilder& jobs, const FeedForward& network, Lookup looku
   if (network.router)
     choose_experts(jobs, *network.router, network.experts_per_token, lookup, inputs, choices);
 
+  const Role role = network.activation == Activation::gelu ? Role::gelu_input : Role::expansion;
   for (size_t token = 0; token < inputs.count(); ++token) {
     for (const uint32_t index : choices[token].experts) {
       const Expert& expert = network.experts[index];
       Expanded& expanded = choices[token].expanded.emplace_back(room_for_expansions(expert));
       for (size_t part = 0; part < expanded.size(); ++part) {
-        jobs.add_projection(Role::expansion, expert.expansions[part], inputs[token], expanded[part]);
+        jobs.add_projection(role, expert.expansions[part], inputs[token], expanded[part]);
       }
     }
   }

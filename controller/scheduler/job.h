@@ -15,7 +15,7 @@ namespace wiremul {
 struct Sum {
   std::vector<Addend> addends;
   uint32_t outputs = 0;
-  // When not empty, output k is row rows[k] of the addends, which must be dense and row-major.
+  // When not empty, output k is row rows[k] of the addends, which must be dense.
   std::span<const uint32_t> rows;
   // Estimates that size parts and choose a counter layout; they never reach a result.
   double mean_term = 1;       // A typical term's magnitude.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 
 #include "shared/terms/column_range.h"
 
@@ -19,6 +20,7 @@ void TermFormer::start(const Addend& addend, const Block& block) {
   block_ = block;
   shape_ = block_shape(addend.weights.type);
   const bool by_rows = addend.weights.order == Order::row_major;
+  unit_ = block.rows && !by_rows ? 1 : shape_.elements;
   const ColumnRange share = columns_in(addend.weights, block.columns);
   const Range columns{share.begin, share.end};
   const Range outputs{block.first_output, block.first_output + block.outputs};
@@ -27,15 +29,15 @@ void TermFormer::start(const Addend& addend, const Block& block) {
   line_ = elements_.begin < elements_.end ? lines_.begin : lines_.end;
   element_ = elements_.begin;
   // Quantised weights decode in whole blocks, which may start before the outputs do and end after them.
-  const uint32_t stored = round_up(elements_.end, shape_.elements) - round_down(element_, shape_.elements);
+  const uint32_t stored = round_up(elements_.end, unit_) - round_down(element_, unit_);
   tile_length_ = std::clamp(stored, 1u, style_.longest_line);
   tile_lines_ = std::min(std::bit_floor(style_.terms / round_up(tile_length_, kTermPadding)), kMostLines);
 }
 
 Tile TermFormer::tile_here() const {
-  const uint32_t first = round_down(element_, shape_.elements);
+  const uint32_t first = round_down(element_, unit_);
   return {line_, std::min(tile_lines_, lines_.end - line_), first,
-          std::min(round_up(elements_.end, shape_.elements) - first, tile_length_)};
+          std::min(round_up(elements_.end, unit_) - first, tile_length_)};
 }
 
 const TermTile* TermFormer::next() {
@@ -84,7 +86,9 @@ void TermFormer::form_integer_terms(const Tile& tile) {
 ProductTile TermFormer::products_of(const Tile& tile, uint32_t first_element) {
   StoredLines weights{reinterpret_cast<const std::byte*>(weights_.data() + (first_element - tile.first)),
                       tile_.stride * sizeof(float)};
-  if (block_.rows) {
+  if (block_.rows && tile_.order == Order::column_major) {
+    pick_from_columns(tile);
+  } else if (block_.rows) {
     for (uint32_t line = 0; line < tile.lines; ++line) {
       decode_tile(addend_.weights, {stored_line(tile.first_line + line), 1, tile.first, tile.length},
                   &weights_[line * tile_.stride], tile_.stride);
@@ -106,6 +110,19 @@ ProductTile TermFormer::products_of(const Tile& tile, uint32_t first_element) {
           .centre = centre ? centre + first_element : nullptr,
           .weights = weights.start,
           .line_bytes = weights.stride};
+}
+
+void TermFormer::pick_from_columns(const Tile& tile) {
+  const std::span rows(block_.rows + tile.first, tile.length);
+  const auto [lowest, highest] = std::ranges::minmax(rows);
+  const uint32_t first = round_down(lowest, shape_.elements);
+  const uint32_t length = round_up(highest + 1, shape_.elements) - first;
+  column_.resize(length);
+  for (uint32_t line = 0; line < tile.lines; ++line) {
+    decode_tile(addend_.weights, {tile.first_line + line, 1, first, length}, column_.data(), length);
+    std::ranges::transform(rows, &weights_[line * tile_.stride],
+                           [&](uint32_t row) { return column_[row - first]; });
+  }
 }
 
 StoredLines TermFormer::stored_bytes(const Tile& tile) const {

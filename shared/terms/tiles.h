@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <vector>
 
 #include "shared/tensor/decode.h"
 #include "shared/terms/addend.h"
@@ -68,20 +69,24 @@ class TermFormer {
   Tile tile_here() const;
   void form_integer_terms(const Tile& tile);
   ProductTile products_of(const Tile& tile, uint32_t first_element);
+  void pick_from_columns(const Tile& tile);
   StoredLines stored_bytes(const Tile& tile) const;
   uint32_t stored_line(uint32_t line) const { return block_.rows ? block_.rows[line] : line; }
 
   TileStyle style_;
   Addend addend_;
   Block block_;
-  Range lines_;     // Of the matrix, or of block_.rows.
-  Range elements_;  // Within each line.
+  // Whichever of these counts outputs indexes block_.rows, if that is set.
+  Range lines_;
+  Range elements_;
   BlockShape shape_{};
+  uint32_t unit_ = 1;  // A tile takes whole multiples of this many elements.
   uint32_t tile_lines_ = 0;
   uint32_t tile_length_ = 0;
   uint32_t line_ = 0;
   uint32_t element_ = 0;
   TermTile tile_{};
+  std::vector<float> column_;
   alignas(64) std::array<float, kUnrounded.terms> weights_{};
   alignas(64) std::array<int32_t, kUnrounded.terms> terms_{};
 };

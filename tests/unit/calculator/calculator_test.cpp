@@ -212,6 +212,18 @@ TEST_F(Calculators, AShortlistsBestLogitsAreTheFullHeads) {
   for (size_t rank = 0; rank < 160 / 8; ++rank) EXPECT_EQ(logits[ranking[rank]], full[ranking[rank]]);
 }
 
+TEST_F(Calculators, OnlyGelusHighestInputsGetTheirSmallTerms) {
+  for (const Order order : {Order::row_major, Order::column_major}) {
+    // The mean product is 10, so the first pass sends those from 5 on, and the second those from 2 on.
+    Affine affine{.rows = 3, .columns = 3, .order = order, .x = {1, 1, 1}, .bias = {0, 0, 1}};
+    affine.w = order == Order::row_major ? std::vector<float>{-30, 3, 1, 26, 3, 1, 20, 4, 2}
+                                         : std::vector<float>{-30, 26, 20, 3, 3, 4, 1, 1, 2};
+    const Precision precision{.units = 10, .threshold = 0.2, .gelu_threshold = 0.5};
+    EXPECT_THAT(rounded(affine, precision, Role::gelu_input), ElementsAre(-30, 29, 21));
+    EXPECT_THAT(rounded(affine, precision, Role::expansion), ElementsAre(-27, 29, 27));
+  }
+}
+
 TEST_F(Calculators, ThePapersSchemeRoundsFactorsAndSkipsSmallProducts) {
   // The weights become 7, 1, -3 and 1, and the inputs 20, 2, 1 and 1.
   Affine affine{.rows = 1, .columns = 4, .w = {14, 2.4, -6, 2}, .x = {10, 1.1, 0.6, 0.4}, .bias = {0}};

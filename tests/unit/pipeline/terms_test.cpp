@@ -76,7 +76,7 @@ class OnEachTarget : public testing::TestWithParam<int64_t> {
     block.outputs = 1 + below(matrix.rows - block.first_output);
     std::vector<uint32_t> rows(matrix.rows);
     for (uint32_t& row : rows) row = below(matrix.rows);
-    if (matrix.order == Order::row_major && below(2) == 0) block.rows = rows.data();
+    if (addend.kind == AddendKind::dense && below(2) == 0) block.rows = rows.data();
 
     TermLists expected(block.outputs);
     for (uint32_t output = 0; output < block.outputs; ++output) {
