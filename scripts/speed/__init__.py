@@ -1,0 +1,1 @@
+"""Measures speed. scripts/benchmark is the entry, and docs/performance.md the manual."""
