@@ -20,13 +20,14 @@ class TilePacker {
              std::vector<Descriptor>& frames)
       : tile_(tile), first_(first), weights_(weights), buffers_(buffers), frames_(frames) {}
 
-  // Products go straight into payloads, but for a tile's edges and for terms that need several digits.
-  template <class Rounder>
-  uint64_t pack_products() {
+  // Terms go straight into payloads, but for a tile's edges and for those that need several digits.
+  // terms_from(line, at) gives the terms from that corner on.
+  template <class TermsFrom>
+  uint64_t pack(TermsFrom terms_from) {
     for (uint32_t line = 0; line < tile_.lines; line += kNarrowRun) {
       for (uint32_t at = 0; at < tile_.length; at += kWideRun) {
         const uint32_t whole = line + kNarrowRun <= tile_.lines ? (tile_.length - at) / kWideRun : 0;
-        const uint32_t packed = whole == 0 ? 0 : pack_whole_patches<Rounder>(line, at, whole);
+        const uint32_t packed = whole == 0 ? 0 : pack_whole_patches(terms_from, line, at, whole);
         for (uint32_t patch = 0; patch < packed; ++patch, at += kWideRun) send(line, at, 0);
         if (at < tile_.length) pack_digits(line, at);
       }
@@ -34,7 +35,7 @@ class TilePacker {
     return checksum_;
   }
 
-  uint64_t pack_terms() {
+  uint64_t pack_edges() {
     for (uint32_t line = 0; line < tile_.lines; line += kNarrowRun) {
       for (uint32_t at = 0; at < tile_.length; at += kWideRun) pack_digits(line, at);
     }
@@ -51,9 +52,9 @@ class TilePacker {
   static int16_t* payload_of(std::byte* frame) { return reinterpret_cast<int16_t*>(frame + kPayloadOffset); }
 
   // Stops before a patch with a term beyond 16 bits, and says how many it has packed.
-  template <class Rounder>
-  HWY_NOINLINE uint32_t pack_whole_patches(uint32_t line, uint32_t at, uint32_t count) {
-    const Rounder rounder(tile_.products.part(line, at, kNarrowRun, tile_.length));
+  template <class TermsFrom>
+  HWY_NOINLINE uint32_t pack_whole_patches(TermsFrom terms_from, uint32_t line, uint32_t at, uint32_t count) {
+    const auto band = terms_from(line, at);
     const size_t fetched = tile_.upcoming.bytes * kWideRun / tile_.length;
     std::byte* const* buffers = buffers_;
     PatchTarget target{
@@ -68,7 +69,7 @@ class TilePacker {
       __builtin_prefetch(target.later_frame);
       Checksum with_patch = checksum;
       const auto terms = [&](size_t index, size_t element)
-                             HWY_ATTR { return rounder(index, patch * kWideRun + element); };
+                             HWY_ATTR { return band(index, patch * kWideRun + element); };
       if (!put_patch<order>(terms, target, with_patch)) break;
       checksum = with_patch;
       target.later_weights.start += fetched;
@@ -140,13 +141,23 @@ uint64_t pack_any_tile(const TermTile& tile, uint32_t first, const ChecksumWeigh
   TilePacker<Order::row_major> rows(tile, first, weights, buffers, frames);
   TilePacker<Order::column_major> columns(tile, first, weights, buffers, frames);
   // A diagonal is a single line, so it never fills a patch.
-  if (tile.terms || tile.lines < kNarrowRun)
-    return tile.order == Order::row_major ? rows.pack_terms() : columns.pack_terms();
+  if (tile.lines < kNarrowRun)
+    return tile.order == Order::row_major ? rows.pack_edges() : columns.pack_edges();
+  if (tile.terms) {  // Integers, which come by rows.
+    return rows.pack([&](uint32_t line, uint32_t at) HWY_ATTR {
+      return
+          [corner = tile.terms + line * tile.stride + at, stride = tile.stride](size_t index, size_t element)
+              HWY_ATTR { return hn::Load(Words(), corner + index * stride + element); };
+    });
+  }
   return with_rounder(tile.products, [&]<class Rounder>(const Rounder&) HWY_ATTR {
+    const auto rounder_from = [&](uint32_t line, uint32_t at) HWY_ATTR {
+      return Rounder(tile.products.part(line, at, kNarrowRun, tile.length));
+    };
     if constexpr (Rounder::kAxis == InputAxis::line) {
-      return columns.pack_products<Rounder>();
+      return columns.pack(rounder_from);
     } else {
-      return rows.pack_products<Rounder>();
+      return rows.pack(rounder_from);
     }
   });
 }

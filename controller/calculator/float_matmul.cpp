@@ -3,12 +3,10 @@
 
 #include "controller/calculator/matmul.h"
 #include "controller/calculator/rounding.h"
+#include "controller/calculator/staging.h"
 
 namespace wiremul {
 namespace {
-
-// Stands for the exponent of zero: far below any other, even after scaling.
-constexpr int kNoExponent = -100'000;
 
 int exponent_of(double value) { return value == 0 ? kNoExponent : std::ilogb(value); }
 
@@ -37,10 +35,11 @@ double store_float(double value, uint32_t bytes, std::byte* out) {
   return store(value, 0x1p-52, 0x1p-1074, 0x1.fffffffffffffp1023);
 }
 
-void require_finite(std::span<const double> values, std::string_view name, uint64_t first, uint64_t columns) {
-  const auto bad = std::ranges::find_if_not(values, [](double value) { return std::isfinite(value); });
-  if (bad == values.end()) return;
-  const uint64_t index = first + (bad - values.begin());
+bool is_finite_double(double value) { return std::isfinite(value); }
+
+[[noreturn]] void refuse_not_finite(std::span<const double> values, std::string_view name, uint64_t first,
+                                    uint64_t columns) {
+  const uint64_t index = first + (std::ranges::find_if_not(values, is_finite_double) - values.begin());
   throw InputError("{} holds NaN or Inf at row {}, column {}; only finite values can be sent", name,
                    index / columns, index % columns);
 }
@@ -59,29 +58,17 @@ class FloatMatmul final : public Matmul {
     kind_ = 'f';
     element_bytes_ = std::max(float_bytes_for(w), float_bytes_for(x));
     x.read(0, std::span(x_));
-    require_finite(x_, "X", 0, shape.vectors);
+    if (!std::ranges::all_of(x_, is_finite_double)) refuse_not_finite(x_, "X", 0, shape.vectors);
 
     const std::vector<int> inputs = input_exponents();
-    std::vector<int> exponents(shape.columns);
     for_each_row<double>(w, [&](uint32_t i, std::span<const double> row) {
-      require_finite(row, "W", i * row.size(), row.size());
-      for (size_t j = 0; j < row.size(); ++j) {
-        exponents[j] = inputs[j] == kNoExponent ? kNoExponent : exponent_of(row[j]);
-        if (exponents[j] != kNoExponent)
-          row_exponents_[i] = std::max(row_exponents_[i], exponents[j] + inputs[j]);
-      }
-      for (size_t j = 0; j < row.size(); ++j) {
-        if (exponents[j] == kNoExponent) continue;
-        column_exponents_[j] = std::max(column_exponents_[j], exponents[j] - row_exponents_[i]);
-      }
+      const std::optional exponent = take_exponents(row, inputs.data(), column_exponents_.data());
+      if (!exponent) refuse_not_finite(row, "W", i * row.size(), row.size());
+      row_exponents_[i] = *exponent;
     });
     auto* staged = stage<float>(ElementType::f32);
     for_each_row<double>(w, [&](uint32_t i, std::span<const double> row) {
-      for (size_t j = 0; j < row.size(); ++j) {
-        if (column_exponents_[j] == kNoExponent) continue;
-        staged[i * row.size() + j] =
-            static_cast<float>(std::ldexp(row[j], -row_exponents_[i] - column_exponents_[j]));
-      }
+      scale_row(row, row_exponents_[i], column_exponents_.data(), staged + i * row.size());
     });
     scaled_.matrix = weights_;
   }

@@ -4,16 +4,13 @@
 #include <limits>
 
 #include "controller/calculator/matmul.h"
+#include "controller/calculator/staging.h"
 
 namespace wiremul {
 namespace {
 
 constexpr uint64_t kLargestResult = std::numeric_limits<int64_t>::max();
 constexpr uint64_t kSaturated = std::numeric_limits<uint64_t>::max();
-
-uint64_t magnitude_of(int64_t value) {
-  return value < 0 ? 0 - static_cast<uint64_t>(value) : static_cast<uint64_t>(value);
-}
 
 uint64_t saturating_product(uint64_t a, uint64_t b) {
   uint64_t product = 0;
@@ -26,12 +23,11 @@ class IntegerMatmul final : public Matmul {
       : Matmul(shape), x_(x.size()), column_mean_(shape.columns) {
     x.read(0, std::span(x_));
     std::vector<uint64_t> column_largest(shape.columns);
-    for_each_row<int64_t>(w, [&](uint32_t, std::span<const int64_t> row) {
-      for (size_t j = 0; j < row.size(); ++j) {
-        column_largest[j] = std::max(column_largest[j], magnitude_of(row[j]));
-        column_mean_[j] += static_cast<double>(magnitude_of(row[j])) / shape.rows;
-      }
+    auto* narrow = stage<int32_t>(ElementType::i32);
+    for_each_row<int64_t>(w, [&](uint32_t i, std::span<const int64_t> row) {
+      narrow_row(row, column_largest.data(), column_mean_.data(), narrow + i * row.size());
     });
+    for (double& total : column_mean_) total /= std::max(shape.rows, 1u);
 
     uint64_t largest_factor = 0;
     uint64_t largest_product = 0;
@@ -44,10 +40,8 @@ class IntegerMatmul final : public Matmul {
     }
     if (saturating_product(largest_product, shape.columns) > kLargestResult) refuse_overflow(w);
 
-    if (std::max(largest_factor, largest_product) <= uint64_t{kLargestTerm}) {
-      copy_weights(w, stage<int32_t>(ElementType::i32));
-    } else {
-      copy_weights(w, stage<int64_t>(ElementType::i64));
+    if (std::max(largest_factor, largest_product) > uint64_t{kLargestTerm}) {
+      w.read(0, std::span(stage<int64_t>(ElementType::i64), w.size()));
       sums_per_vector_ = std::max<uint32_t>(1, (std::bit_width(largest_product) + kLimbBits - 1) / kLimbBits);
     }
   }
@@ -71,13 +65,6 @@ class IntegerMatmul final : public Matmul {
           room -= product;
         }
       }
-    });
-  }
-
-  template <class T>
-  void copy_weights(const NpyReader& w, T* staged) const {
-    for_each_row<int64_t>(w, [&](uint32_t i, std::span<const int64_t> row) {
-      std::ranges::copy(row, staged + i * row.size());
     });
   }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <memory>
@@ -64,6 +66,8 @@ class Matmul {
   T* stage(ElementType type) {
     const uint64_t line_bytes = shape_.columns * sizeof(T);
     staged_ = Mapping::of_zeros(std::max<uint64_t>(shape_.rows * line_bytes, 1));
+    ::madvise(staged_->bytes().data(), staged_->bytes().size(),
+              MADV_POPULATE_WRITE);  // Saves a fault a page.
     weights_ = {.data = staged_->bytes().data(),
                 .type = type,
                 .rows = shape_.rows,

@@ -18,6 +18,7 @@ calculator = declare_dependency(
     static_library(
       'calculator_kernels',
       'kernels.cpp',
+      'staging.cpp',
       dependencies: [highway, tensor],
       cpp_args: simd_args,
       override_options: simd_options,

@@ -56,15 +56,15 @@ const TermTile* TermFormer::next() {
     element_ = elements_.begin;
     line_ += tile.lines;
   }
+  const uint32_t below = tile.first_line + tile.lines;
+  tile_.upcoming =
+      stored_bytes(block_.rows || below == lines_.end ? Tile{} : Tile{below, 0, tile.first, tile.length});
   const ElementType type = addend_.weights.type;
   if (type == ElementType::i32 || type == ElementType::i64) {
     form_integer_terms(tile);
     return &tile_;
   }
   tile_.products = products_of(tile, first_element);
-  const uint32_t below = tile.first_line + tile.lines;
-  tile_.upcoming =
-      stored_bytes(block_.rows || below == lines_.end ? Tile{} : Tile{below, 0, tile.first, tile.length});
   if (style_.rounded) {
     tile_.upcoming.bytes /= 2;
     round_products(tile_.products, tile_.upcoming, terms_.data(), tile_.stride);
