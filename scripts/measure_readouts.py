@@ -1,4 +1,4 @@
-"""Measures the readouts on soft switches. docs/lab.md has the results.
+"""Measures the readouts on soft switches. docs/readouts.md has the results.
 
 python scripts/measure_readouts.py latency   forward against counters, with a QFX5100's latencies
 python scripts/measure_readouts.py token     the counter reads of one GPT-2 token on the paper's lab

@@ -67,6 +67,13 @@ def large_values(inputs: Inputs) -> tuple[Integers, Integers]:
     return inputs.between(-32768, 32767, 2880, 2880), inputs.between(-32768, 32767, 2880)
 
 
+def float_product(wiremul: Wiremul, encoding: str) -> float:
+    w, x, y = (wiremul.folder / f"{name}.npy" for name in "wxy")
+    for path, shape in (w, (2880, 2880)), (x, (2880,)):
+        np.save(path, Inputs().random.standard_normal(shape, np.float32))
+    return float(wiremul.run("matmul", w, x, "-o", y, "--encoding", encoding).result["mpps"])
+
+
 def scoring(wiremul: Wiremul, encoding: str) -> float:
     work = "perplexity", "--model", GPT2, "--file", TEXT, "--max-tokens", 3 * tokens_for(encoding)
     return float(wiremul.run(*work, "--encoding", encoding).result["mpps"])
@@ -78,12 +85,14 @@ def long_prompt(wiremul: Wiremul, encoding: str) -> float:
     return float(wiremul.run(*work, "--encoding", encoding).result["mpps"])
 
 
-def request(path: str, body: Callable[[Path, str], object]) -> Callable[[Wiremul, str], float]:
+def request(
+    path: str, body: Callable[[Path, str], object], model: Argument = GPT2
+) -> Callable[[Wiremul, str], float]:
     """Frames over the time that the client waited, for a service's second request."""
 
     def mpps(wiremul: Wiremul, encoding: str) -> float:
         content = body(wiremul.folder, encoding)
-        with RunningService(wiremul.program, ["--model", GPT2, "--encoding", encoding]) as service:
+        with RunningService(wiremul.program, ["--model", model, "--encoding", encoding]) as service:
             service.ask(path, content)
             before, start = service.metric("wiremul_frames_total"), time.monotonic()
             require(service.ask(path, content).status == 200, f"{path} failed")
@@ -127,6 +136,7 @@ def matrices() -> Iterator[Case]:
     yield Case("768 by 768, for 64 vectors", product(dense(768, 768, 64)))
     yield Case("2,880 by 2,880, nine tenths zero", product(sparse))
     yield Case("The same size, all of int16's range", product(large_values))
+    yield Case("The same size, float32", float_product)
     yield Case("The same size, over HTTP", request("/v1/matmul", npy_pair))
     yield Case("The same size, as threads", product(dense(2880, 2880), "--mode", "threads"))
 

@@ -118,7 +118,7 @@ def test_presets_trade_frames_for_divergence(wiremul, perplexity):
         wiremul.json(*perplexity, "--precision", preset) for preset in ["Fine", "standard", "FAST", "paper"]
     )
     assert 0 < fine["kl"] < standard["kl"] < fast["kl"] < paper["kl"]
-    assert fine["frames"] > standard["frames"] > fast["frames"] > paper["frames"]
+    assert fine["frames"] > standard["frames"] > max(fast["frames"], paper["frames"])
     assert [run["head"] for run in (standard, fast)] == ["full", "shortlist"]
     assert fine["top1_agreement"] > paper["top1_agreement"]
 

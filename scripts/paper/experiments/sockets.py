@@ -58,6 +58,6 @@ def trials(lab: Lab) -> Iterator[Trial]:
         "One DPDK TX worker, on `net_null`",
         "14.2 Mpps on its NIC; its logs reach 11.2",
         dpdk,
-        home="[performance](performance.md#bench)",
+        home="[performance](performance.md#targets)",
     )
     yield Trial("DPDK against the socket", "20.6 times, on one link", compare)

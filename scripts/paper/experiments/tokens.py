@@ -17,7 +17,7 @@ from paper.trial import Measured, NotRun, Trial
 PROMPT = "The"
 # The first comes from the prompt's pass, which also takes the weights' norms, and is not timed.
 TOKENS = 3
-BENCH = "[performance](performance.md#bench)"
+BENCH = "[performance](performance.md#targets)"
 
 
 @dataclass(frozen=True)
