@@ -80,9 +80,9 @@ def has_restarted(before: dict[str, int]) -> bool:
     return int(show(CONTROLLER, "MainPID")) not in (0, before[CONTROLLER]) and is_healthy()
 
 
-def restart_with(lanes: int, extra: str = "") -> None:
+def restart_with(lanes: int, extra: str = "", status: int = 0) -> None:
     CONFIG.write_text(f'[model]\nname = "{TINY_MODEL}"\n[pipeline]\nlanes = {lanes}\n{extra}')
-    run("systemctl", "restart", "wiremul.target")
+    assert subprocess.run(["systemctl", "restart", "wiremul.target"], check=False).returncode == status
 
 
 def check_instances() -> None:
@@ -133,7 +133,7 @@ def check_death(unit: str, number: signal.Signals, seconds: float, answer: str) 
 
 
 def check_bad_configuration() -> None:
-    restart_with(1, "lane = 2\n")
+    restart_with(1, "lane = 2\n", status=1)
     time.sleep(3)
     assert show(CONTROLLER, "ActiveState") == "failed"
     assert "wiremul.toml:5" in run("journalctl", "--unit", CONTROLLER, "--lines=10")

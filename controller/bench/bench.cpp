@@ -110,8 +110,8 @@ class Benchmarks {
 
   std::pair<nlohmann::json, ChildResult> generate(const std::string& model, int tokens,
                                                   const std::string& encoding) const {
-    return run_on_network({"generate", "--model", model, "--prompt", "The", "--tokens",
-                           std::to_string(tokens), "--encoding", encoding});
+    return run_on_network({"generate", "--model", model, "--prompt", "A", "--tokens", std::to_string(tokens),
+                           "--encoding", encoding});
   }
 
   void add(const BenchFigure& figure, double sample) {
@@ -133,12 +133,16 @@ double BenchFigure::median() const {
 std::vector<BenchFigure> run_benchmarks(const BenchRequest& request,
                                         const std::function<void(double)>& on_progress) {
   Benchmarks benchmarks(request);
-  std::vector<std::function<void()>> steps{
-      [&] { benchmarks.run_testpmd(); }, [&] { benchmarks.run_stage("tx", "One TX worker on net_null"); },
-      [&] { benchmarks.run_stage("rx", "One RX counter on net_ring"); }, [&] { benchmarks.run_round_trip(); },
-      [&] { benchmarks.run_generation(); }};
-  if (request.only_register) steps.clear();
-  if (request.with_register) steps.emplace_back([&] { benchmarks.run_register(); });
+  std::vector<std::function<void()>> steps;
+  const auto wanted = [&](std::string_view name) { return request.only.empty() || request.only == name; };
+  if (request.only.empty()) {
+    steps = {[&] { benchmarks.run_testpmd(); },
+             [&] { benchmarks.run_stage("tx", "One TX worker on net_null"); },
+             [&] { benchmarks.run_stage("rx", "One RX counter on net_ring"); },
+             [&] { benchmarks.run_round_trip(); }};
+  }
+  if (wanted("length")) steps.emplace_back([&] { benchmarks.run_generation(); });
+  if (wanted("register") && request.with_register) steps.emplace_back([&] { benchmarks.run_register(); });
   for (int round = 0; round < request.rounds; ++round) {
     for (const auto& step : steps) {
       step();

@@ -12,7 +12,7 @@ struct BenchRequest {
   std::string model;
   std::optional<std::filesystem::path> gguf;  // For `register` beside llama.cpp.
   bool with_register = true;
-  bool only_register = false;
+  std::string only;  // "length" or "register", to measure only generation with that.
   int rounds = 3;
   int seconds = 2;
   int tokens = 3;

@@ -127,7 +127,7 @@ class CommandLine {
         ->capture_default_str()
         ->check(between(1, 1e6));
     command.add_option("--stage", options.stage, "Measure only this")
-        ->transform(CLI::IsMember({"tx", "rx", "job", "register"}, CLI::ignore_case));
+        ->transform(CLI::IsMember({"tx", "rx", "job", "length", "register"}, CLI::ignore_case));
     add_config_options(command, options.run.config);
     options.run.start_backend = start_backend_;
   }

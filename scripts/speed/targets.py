@@ -1,6 +1,5 @@
 """The project's speed targets, and one round of measuring them."""
 
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,8 +42,8 @@ ROWS = [
     Row("generation_mpps", "GPT-2 generation, `length`", "Mpps", 2, "testpmd_mpps"),
     Row("tokens_per_second", "The same, in tokens", "tokens/s"),
     Row("prompt_mpps", "GPT-2 prompt, against generation", "Mpps", 0.9, "generation_mpps"),
-    Row("oss_mpps", "GPT-OSS shape, against GPT-2", "Mpps", 0.9, "generation_mpps"),
-    Row("oss_seconds", "The same, for one token", "s"),
+    Row("oss_generation_mpps", "GPT-OSS shape, against GPT-2", "Mpps", 0.9, "generation_mpps"),
+    Row("oss_tokens_per_second", "The same, in tokens", "tokens/s"),
     Row("matmul_mpps", "`matmul` 2880 by 2880, against generation", "Mpps", 0.8, "generation_mpps"),
     Row("fast_megaframes", "GPT-2 frames a token at `fast`", "M", 70, at_most=True),
     *beside_llama("", "GPT-2 float32", 0.75),
@@ -54,16 +53,17 @@ ROWS = [
     Row("startup_seconds", "Start-up and shutdown, GPT-2", "s", 1, at_most=True),
     Row("oss_startup_seconds", "Start-up and shutdown, GPT-OSS shape", "s", 1, at_most=True),
     Row("memory_megabytes", "GPT-2's memory: PSS of all processes", "MB"),
-    Row("unfiled_megabytes", "The part that is not mapped files", "MB"),
+    Row("unfiled_megabytes", "Memory beyond mapped files, GPT-2", "MB"),
+    Row("oss_unfiled_megabytes", "Memory beyond mapped files, GPT-OSS shape", "MB"),
     Row("hugepage_megabytes", "Hugepages", "MB"),
 ]
 
 
-def register_beside_llama(wiremul: Wiremul, name: str, model: Path, tokens: int) -> Json:
-    options = "--stage", "register", "--rounds", 1, "--tokens", tokens
-    return {
-        name + key: value for key, value in wiremul.run("bench", "--gguf", model, *options).result.items()
-    }
+def generation_alone(wiremul: Wiremul, encoding: str, name: str, model: Path, tokens: int) -> Json:
+    """`bench` takes ten times the tokens with `register`, and sets llama.cpp beside it."""
+    options = "--stage", encoding, "--rounds", 1, "--tokens", tokens
+    figures = wiremul.run("bench", "--model", model, "--gguf", model, *options).result
+    return {name + key: value for key, value in figures.items()}
 
 
 def measure_gpt2(wiremul: Wiremul, models: Models) -> Json:
@@ -76,15 +76,12 @@ def measure_gpt2(wiremul: Wiremul, models: Models) -> Json:
     ]
     fast = wiremul.run(*generate, "The", "--tokens", 8, "--precision", "fast")
     figures["fast_megaframes"] = fast.result["frames_per_token"] / 1e6
-    return figures | register_beside_llama(wiremul, "q4_", models.quantised("Q4_K_M"), 6)
+    return figures | generation_alone(wiremul, "register", "q4_", models.quantised("Q4_K_M"), 6)
 
 
 def measure_gpt_oss(wiremul: Wiremul, models: Models) -> Json:
-    figures = register_beside_llama(wiremul, "oss_", models.gpt_oss(), 1)
-    start = time.monotonic()
-    token = wiremul.run("generate", "--model", models.gpt_oss(), "--prompt", "A", "--tokens", 1).result
-    return figures | {
-        "oss_mpps": token["mpps"],
-        "oss_seconds": token["seconds"],
-        "oss_startup_seconds": time.monotonic() - start - token["seconds"],
-    }
+    length, register = (
+        generation_alone(wiremul, encoding, "oss_", models.gpt_oss(), 1)
+        for encoding in ("length", "register")
+    )
+    return length | register
