@@ -13,6 +13,7 @@ using switchml::DataHeader;
 
 constexpr Clock::duration kLeastPatience = 1ms;
 constexpr Clock::duration kMostPatience = 100ms;
+constexpr size_t kFetchedAhead = 4;
 
 }  // namespace
 
@@ -30,9 +31,9 @@ void Exchange::sum(WireTensor& tensor) {
     membership_.throw_if_cancelled();
     const std::span<const Datagram> datagrams = link_.receive();
     now_ = Clock::now();
-    for (size_t index = 0; index < datagrams.size(); ++index) {
-      const auto next = datagrams[std::min(index + 1, datagrams.size() - 1)].payload;
-      prefetch_bytes(next.data(), next.size());
+    for (size_t index = 0, fetched = 0; index < datagrams.size(); ++index) {
+      for (; fetched < std::min(index + kFetchedAhead, datagrams.size()); ++fetched)
+        prefetch_bytes(datagrams[fetched].payload.data(), datagrams[fetched].payload.size());
       accept(datagrams[index]);
     }
     if (now_ - last_answer_ > options_.timeout) {

@@ -31,7 +31,7 @@ class SharedLink final : public Link {
     FrameRing& ring = cable_.to_switch;
     if (written_ == full_) full_ = ring.read.load(std::memory_order_acquire) + FrameRing::kCells;
     FrameRing::Cell& cell = written_ == full_ ? lost_ : ring.cell(written_++);
-    prefetch_bytes<true>(&ring.cell(written_), sizeof cell);
+    prefetch_to_write(&ring.cell(written_ + FrameRing::kAhead), sizeof cell);
     if (headers_.udp.destination != switch_port || headers_.udp.length != sizeof headers_.udp + bytes) {
       headers_ = UdpHeaders::between(own_, port_, board_.switch_endpoint, switch_port, bytes);
     }

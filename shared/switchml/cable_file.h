@@ -20,6 +20,8 @@ inline constexpr std::chrono::microseconds kYieldBeforeSleep{100};
 // One writer and one reader. A frame that finds it full is lost.
 struct FrameRing {
   static constexpr uint32_t kCells = 512;
+  // Cells are fetched this far ahead: the other end may be on another die, 200 ns away.
+  static constexpr uint32_t kAhead = 3;
 
   struct alignas(64) Cell {
     uint32_t length;

@@ -49,9 +49,11 @@ void LocalPorts::receive(uint32_t burst) {
         std::min({ring.written.load(std::memory_order_acquire) - read, burst, rte_ring_free_count(end.in)});
     if (count == 0 || rte_pktmbuf_alloc_bulk(pool_, frames_.data(), count) != 0) continue;
     const uint32_t end_of_burst = read + count;
+    uint32_t fetched = read;
     for (rte_mbuf* frame : Frames(frames_).first(count)) {
+      for (; fetched != end_of_burst && fetched - read <= FrameRing::kAhead; ++fetched)
+        prefetch_bytes(&ring.cell(fetched), sizeof(FrameRing::Cell));
       const std::span<const std::byte> bytes = ring.cell(read++).bytes();
-      if (read != end_of_burst) prefetch_bytes(&ring.cell(read), sizeof(FrameRing::Cell));
       frame->data_off += Outbox::kEntryAlignment;
       frame->pkt_len = frame->data_len = bytes.size();
       std::memcpy(bytes_of(frame), bytes.data(), bytes.size());
@@ -73,7 +75,7 @@ void LocalPorts::transmit() {
     for (const rte_mbuf* frame : frames) {
       FrameRing::Cell& cell = ring.cell(written);
       if (written == full || frame->pkt_len > cell.frame.size()) continue;
-      prefetch_bytes<true>(&ring.cell(written + 1), sizeof cell);
+      prefetch_to_write(&ring.cell(written + FrameRing::kAhead), sizeof cell);
       cell.length = frame->data_len;
       std::memcpy(cell.frame.data(), bytes_of(frame), frame->data_len);
       ++written;
