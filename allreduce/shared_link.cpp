@@ -1,10 +1,9 @@
-// A cable to a soft switch on this machine. Frames are written and read where they lie in its rings.
+// A cable to a soft switch on this machine. Frames are read where they lie in its ring.
 #include <thread>
 
 #include "allreduce/link.h"
 #include "shared/base/clock.h"
 #include "shared/base/error.h"
-#include "shared/base/prefetch.h"
 #include "shared/switchml/cable_file.h"
 
 namespace wiremul::allreduce {
@@ -28,21 +27,19 @@ class SharedLink final : public Link {
   }
 
   std::byte* prepare(uint16_t switch_port, size_t bytes) override {
-    FrameRing& ring = cable_.to_switch;
-    if (written_ == full_) full_ = ring.read.load(std::memory_order_acquire) + FrameRing::kCells;
-    FrameRing::Cell& cell = written_ == full_ ? lost_ : ring.cell(written_++);
-    prefetch_to_write(&ring.cell(written_ + FrameRing::kAhead), sizeof cell);
+    put_prepared();
     if (headers_.udp.destination != switch_port || headers_.udp.length != sizeof headers_.udp + bytes) {
       headers_ = UdpHeaders::between(own_, port_, board_.switch_endpoint, switch_port, bytes);
     }
-    cell.length = sizeof headers_ + bytes;
-    store(cell.frame.data(), headers_);
-    return cell.frame.data() + sizeof headers_;
+    prepared_.length = sizeof headers_ + bytes;
+    store(prepared_.frame.data(), headers_);
+    return prepared_.frame.data() + sizeof headers_;
   }
 
   void flush() override {
+    put_prepared();
     if (cable_.to_switch.written.load(std::memory_order_relaxed) == written_) return;
-    cable_.to_switch.written.store(written_, std::memory_order_release);
+    cable_.to_switch.publish(written_);
     board_.switch_bell.ring();
   }
 
@@ -71,6 +68,15 @@ class SharedLink final : public Link {
   }
 
  private:
+  // With the ring full, the frame is lost.
+  void put_prepared() {
+    if (prepared_.length == 0) return;
+    FrameRing& ring = cable_.to_switch;
+    if (written_ == full_) full_ = ring.read.load(std::memory_order_acquire) + FrameRing::kCells;
+    if (written_ != full_) ring.put(written_++, prepared_.bytes());
+    prepared_.length = 0;
+  }
+
   bool has_frames() const { return cable_.to_worker.written.load(std::memory_order_relaxed) != read_; }
 
   switchml::CableFile file_;
@@ -82,7 +88,7 @@ class SharedLink final : public Link {
   uint32_t full_;
   uint32_t read_;
   UdpHeaders headers_{};
-  FrameRing::Cell lost_{};
+  FrameRing::Cell prepared_{};
   std::array<Datagram, 32> received_{};
 };
 

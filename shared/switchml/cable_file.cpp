@@ -1,5 +1,6 @@
 #include "shared/switchml/cable_file.h"
 
+#include <emmintrin.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -88,6 +89,31 @@ CableFile::CableFile(const std::filesystem::path& path, uint32_t rank)
 
 CableFile::~CableFile() {
   if (removes_path_) ::unlink(path_.c_str());
+}
+
+void FrameRing::put(uint32_t count, std::span<const std::byte> frame) {
+  using Line = std::array<std::byte, 64>;
+  auto* to = reinterpret_cast<__m128i*>(&cell(count));
+  const auto stream = [&](const std::byte* line) {
+    for (size_t at = 0; at < sizeof(Line); at += sizeof *to)
+      _mm_stream_si128(to++, _mm_loadu_si128(reinterpret_cast<const __m128i*>(line + at)));
+  };
+  const auto stream_part = [&](Line line, size_t offset) {
+    const size_t bytes = std::min(frame.size(), line.size() - offset);
+    std::memcpy(&line[offset], frame.data(), bytes);
+    frame = frame.subspan(bytes);
+    stream(line.data());
+  };
+  Line first{};
+  store(first.data(), static_cast<uint32_t>(frame.size()));
+  stream_part(first, offsetof(Cell, frame));
+  for (; frame.size() >= sizeof(Line); frame = frame.subspan(sizeof(Line))) stream(frame.data());
+  if (!frame.empty()) stream_part({}, 0);
+}
+
+void FrameRing::publish(uint32_t count) {
+  _mm_sfence();
+  written.store(count, std::memory_order_release);
 }
 
 }  // namespace wiremul::switchml

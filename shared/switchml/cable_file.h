@@ -20,8 +20,6 @@ inline constexpr std::chrono::microseconds kYieldBeforeSleep{100};
 // One writer and one reader. A frame that finds it full is lost.
 struct FrameRing {
   static constexpr uint32_t kCells = 512;
-  // Cells are fetched this far ahead: the other end may be on another die, 200 ns away.
-  static constexpr uint32_t kAhead = 3;
 
   struct alignas(64) Cell {
     uint32_t length;
@@ -35,6 +33,10 @@ struct FrameRing {
   static_assert(sizeof(Cell) == 17 * 64);
 
   Cell& cell(uint32_t count) { return cells[count % kCells]; }
+  // Fills a cell, past the caches: taking its lines back from a reader on another die costs twice as much.
+  void put(uint32_t count, std::span<const std::byte> frame);
+  // Shows the reader the cells before `count`.
+  void publish(uint32_t count);
 
   alignas(64) std::atomic<uint32_t> written;
   alignas(64) std::atomic<uint32_t> read;

@@ -10,6 +10,8 @@
 namespace wiremul::switchml {
 namespace {
 
+constexpr uint32_t kCellsAhead = 3;
+
 std::vector<Endpoint> local_endpoints(const SwitchMlConfig& config) {
   std::vector<Endpoint> endpoints;
   for (const WorkerEntry& worker : std::span(config.workers).last(config.local_workers)) {
@@ -51,7 +53,7 @@ void LocalPorts::receive(uint32_t burst) {
     const uint32_t end_of_burst = read + count;
     uint32_t fetched = read;
     for (rte_mbuf* frame : Frames(frames_).first(count)) {
-      for (; fetched != end_of_burst && fetched - read <= FrameRing::kAhead; ++fetched)
+      for (; fetched != end_of_burst && fetched - read <= kCellsAhead; ++fetched)
         prefetch_bytes(&ring.cell(fetched), sizeof(FrameRing::Cell));
       const std::span<const std::byte> bytes = ring.cell(read++).bytes();
       frame->data_off += Outbox::kEntryAlignment;
@@ -73,14 +75,10 @@ void LocalPorts::transmit() {
     uint32_t written = ring.written.load(std::memory_order_relaxed);
     const uint32_t full = ring.read.load(std::memory_order_acquire) + FrameRing::kCells;
     for (const rte_mbuf* frame : frames) {
-      FrameRing::Cell& cell = ring.cell(written);
-      if (written == full || frame->pkt_len > cell.frame.size()) continue;
-      prefetch_to_write(&ring.cell(written + FrameRing::kAhead), sizeof cell);
-      cell.length = frame->data_len;
-      std::memcpy(cell.frame.data(), bytes_of(frame), frame->data_len);
-      ++written;
+      if (written != full && frame->pkt_len <= sizeof(FrameRing::Cell::frame))
+        ring.put(written++, {bytes_of(frame), frame->data_len});
     }
-    ring.written.store(written, std::memory_order_release);
+    ring.publish(written);
     end.cable.worker_bell.ring();
     free_frames(frames);
   }
