@@ -92,23 +92,17 @@ CableFile::~CableFile() {
 }
 
 void FrameRing::put(uint32_t count, std::span<const std::byte> frame) {
-  using Line = std::array<std::byte, 64>;
+  static_assert(offsetof(Cell, frame) == sizeof(__m128i) - sizeof(int32_t));
   auto* to = reinterpret_cast<__m128i*>(&cell(count));
-  const auto stream = [&](const std::byte* line) {
-    for (size_t at = 0; at < sizeof(Line); at += sizeof *to)
-      _mm_stream_si128(to++, _mm_loadu_si128(reinterpret_cast<const __m128i*>(line + at)));
-  };
-  const auto stream_part = [&](Line line, size_t offset) {
-    const size_t bytes = std::min(frame.size(), line.size() - offset);
-    std::memcpy(&line[offset], frame.data(), bytes);
-    frame = frame.subspan(bytes);
-    stream(line.data());
-  };
-  Line first{};
-  store(first.data(), static_cast<uint32_t>(frame.size()));
-  stream_part(first, offsetof(Cell, frame));
-  for (; frame.size() >= sizeof(Line); frame = frame.subspan(sizeof(Line))) stream(frame.data());
-  if (!frame.empty()) stream_part({}, 0);
+  _mm_stream_si128(to++,
+                   _mm_set_epi32(load<int32_t>(frame.data()), 0, 0, static_cast<int32_t>(frame.size())));
+  size_t at = sizeof(int32_t);
+  for (; at + sizeof *to <= frame.size(); at += sizeof *to)
+    _mm_stream_si128(to++, _mm_loadu_si128(reinterpret_cast<const __m128i*>(&frame[at])));
+  if (at == frame.size()) return;
+  __m128i last{};
+  std::memcpy(&last, &frame[at], frame.size() - at);
+  _mm_stream_si128(to, last);
 }
 
 void FrameRing::publish(uint32_t count) {

@@ -34,6 +34,7 @@ struct FrameRing {
 
   Cell& cell(uint32_t count) { return cells[count % kCells]; }
   // Fills a cell, past the caches: taking its lines back from a reader on another die costs twice as much.
+  // The frame has at least an Ethernet header, and fits.
   void put(uint32_t count, std::span<const std::byte> frame);
   // Shows the reader the cells before `count`.
   void publish(uint32_t count);
