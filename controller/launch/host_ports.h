@@ -46,4 +46,7 @@ std::optional<int> numa_node_of_nics(const Config& config);
 // Returns once every link is up.
 std::unique_ptr<HostPorts> start_nics(const PortRequest& request);
 
+// The frames that a lane may have in flight on soft cables.
+uint32_t soft_window(const PipelineConfig& config, uint32_t lanes);
+
 }  // namespace wiremul

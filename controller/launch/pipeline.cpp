@@ -44,7 +44,8 @@ Placement place_pipeline(const Config& config, const NetworkPlan& plan) {
 
 size_t megabytes_needed(const Config& config, const Placement& placement) {
   const size_t lanes = placement.planners.size();
-  const size_t per_lane = (has_soft_switches(config) ? 18 : 16) + config.pipeline.window / 400;
+  const size_t per_lane = has_soft_switches(config) ? 3 + soft_window(config.pipeline, lanes) / 500
+                                                    : 16 + config.pipeline.window / 400;
   const size_t per_nic = has_soft_switches(config) ? 0 : 22 + 2 * lanes;
   return 24 + lanes * per_lane + 6 * placement.rx_counters.size() + per_nic * config.nics.size();
 }

@@ -14,12 +14,9 @@
 namespace wiremul {
 namespace {
 
+constexpr uint32_t kSoftWindow = 4096;
 constexpr uint32_t kPayloadWindow = 1024;
 constexpr uint32_t kSmallestPayloadWindow = 192;  // The planner keeps up to 128 buffers in stock.
-
-// The stages of a lane take turns on a window of frames, so a smaller one costs more turns. A larger one
-// falls out of the second-level cache, unless that is too small for either.
-uint32_t default_window() { return ::sysconf(_SC_LEVEL2_CACHE_SIZE) < 1 << 20 ? 8192 : 4096; }
 
 class SoftCables final : public HostPorts {
  public:
@@ -27,10 +24,7 @@ class SoftCables final : public HostPorts {
       : request_(request), embedded_(embedded) {
     const Config& config = request.config;
     const bool payloads = config.pipeline.encoding == EncodingKind::registers;
-    window = config.pipeline.window != 0 ? config.pipeline.window
-             : payloads                  ? kPayloadWindow
-                                         : default_window();
-    if (payloads) window = std::max(window, kSmallestPayloadWindow);
+    window = soft_window(config.pipeline, request.lanes);
     nics.resize(config.nics.size());
     for (const SwitchEntry& entry : config.switches)
       embedded.logins[embedded.count++].name.assign(entry.name);
@@ -102,6 +96,15 @@ class SoftCables final : public HostPorts {
 };
 
 }  // namespace
+
+// The stages of a lane take turns on a window of frames, so a smaller one costs more turns. A larger one
+// falls out of the second-level cache; if that is too small anyway, the lanes share out the third.
+uint32_t soft_window(const PipelineConfig& config, uint32_t lanes) {
+  const bool payloads = config.encoding == EncodingKind::registers;
+  if (config.window != 0) return std::max<uint32_t>(config.window, payloads ? kSmallestPayloadWindow : 1);
+  const bool small_cache = ::sysconf(_SC_LEVEL2_CACHE_SIZE) < 1 << 20;
+  return (payloads ? kPayloadWindow : kSoftWindow) * (small_cache ? std::clamp(8 / lanes, 1u, 4u) : 1);
+}
 
 std::unique_ptr<HostPorts> lay_soft_cables(const PortRequest& request, EmbeddedSwitches& embedded) {
   return std::make_unique<SoftCables>(request, embedded);
