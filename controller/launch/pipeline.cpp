@@ -141,7 +141,16 @@ PipelineShape Pipeline::shape() const {
 }
 
 void Pipeline::save_capture() {
-  if (capture_) capture_->save();
+  if (!capture_) return;
+  // Nobody has waited for frames that no counter takes, so a soft switch gets two whole polls to record them.
+  for (uint32_t lane = 0; lane < contract_->count_of(StageKind::soft_switch); ++lane) {
+    Station& station = contract_->station(StageKind::soft_switch, lane);
+    lanes_->wait_until([&, drained = station.heartbeat + 3] {
+      station.bell.ring();
+      return station.heartbeat >= drained;
+    });
+  }
+  capture_->save();
 }
 
 void Pipeline::address_soft_switch(size_t index, SwitchEntry& entry, SwitchOptions& options) const {
