@@ -67,10 +67,16 @@ double Scheduler::part_frames(double scale) const {
 void Scheduler::dispatch(Seat seat) {
   Cutter& cutter = *cutter_;
   const double scale = std::max(std::min(scale_, std::ldexp(1.0, -cutter.next().failures)), kSmallestScale);
+  double frames = part_frames(scale);
   // However few terms a sum has, each rank sends it a whole payload, so the scale cannot shrink every part.
-  if (config_.encoding == EncodingKind::registers && cutter.next().failures > 1)
-    seat.counters = std::min<uint64_t>(seat.counters, (cutter.next().outputs + 1) / 2);
-  const Piece piece = cutter.cut(part_frames(scale), seat.counters);
+  const Piece& next = cutter.next();
+  if (config_.encoding == EncodingKind::registers && next.failures > 1) {
+    seat.counters = std::min<uint64_t>(seat.counters, (next.outputs + 1) / 2);
+    // One output takes as many payloads as eight, so its columns are halved.
+    if (next.outputs == 1)
+      frames = std::min(frames, cutter.entries()[next.sum].frames / next.columns.count / 3);
+  }
+  const Piece piece = cutter.cut(frames, seat.counters);
   const CounterLayout& layout = cutter.entries()[piece.sum].layout;
   seat.counters = static_cast<uint32_t>(piece.outputs) * layout.per_output();
   if (scale <= kScaleThatSlows) {

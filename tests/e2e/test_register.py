@@ -59,6 +59,11 @@ def test_faults_do_not_change_the_bits(wiremul, tmp_path, fault):
     assert report["resends"] > 0 or fault in ("reorder", "foreign")
 
 
+def test_a_row_too_long_to_arrive_whole_is_sent_in_shares(wiremul, tmp_path):
+    product = Product.random(tmp_path, 2, 4000, largest=1000)
+    assert product.check(wiremul, *REGISTER, *settings("soft_switch", drop=0.05))["resends"] > 0
+
+
 def test_the_frames_hold_single_terms(wiremul, tmp_path):
     capture = tmp_path / "frames.pcap"
     Product(tmp_path, [[5, -5], [2, 3]], [1, 1]).check(wiremul, *REGISTER, "--pcap", capture)
