@@ -119,6 +119,9 @@ def test_presets_trade_frames_for_divergence(wiremul, perplexity):
     )
     assert 0 < fine["kl"] < standard["kl"] < fast["kl"] < paper["kl"]
     assert fine["frames"] > standard["frames"] > max(fast["frames"], paper["frames"])
+    one_pass = wiremul.json(*perplexity, "--precision", "fast", "--gelu-threshold", 0)
+    assert standard["frames"] > one_pass["frames"] > paper["frames"]
+    assert one_pass["frames"] > fast["frames"]
     assert [run["head"] for run in (standard, fast)] == ["full", "shortlist"]
     assert fine["top1_agreement"] > paper["top1_agreement"]
 
