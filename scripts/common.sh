@@ -33,3 +33,13 @@ try_to_reserve_hugepages() {
     "$repository/scripts/setup" || say "going on without more hugepages"
   fi
 }
+
+# build_and_measure PYTHON-PACKAGE ARGUMENT...: it does not return.
+build_and_measure() {
+  "$repository/scripts/prerequisites" test
+  use_test_tools
+  configure_build
+  build_targets wiremul wiremul-{planner,tx,rx,switch}
+  try_to_reserve_hugepages
+  PYTHONPATH=$repository/scripts exec python -m "$1" --wiremul "$build/wiremul" "${@:2}"
+}

@@ -9,6 +9,7 @@
 
 #include "controller/bench/child.h"
 #include "controller/bench/stage_rates.h"
+#include "shared/base/process.h"
 #include "shared/dpdk/run_folder.h"
 
 namespace wiremul {
@@ -97,7 +98,7 @@ class Benchmarks {
 
  private:
   static std::pair<nlohmann::json, ChildResult> run_wiremul(std::vector<std::string> arguments) {
-    arguments.insert(arguments.begin(), std::filesystem::read_symlink("/proc/self/exe"));
+    arguments.insert(arguments.begin(), this_program());
     arguments.emplace_back("--json");
     const ChildResult child = run_child(arguments).value_or(ChildResult{});
     return {nlohmann::json::parse(child.output), child};

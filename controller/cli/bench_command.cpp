@@ -54,9 +54,9 @@ void run_bench(const BenchOptions& options, Report& report) {
   if (request.model.empty() && config.model.name.empty()) request.model = "openai-community/gpt2";
   request.model = fetch_model(chosen_model(request.model, config), ModelFiles::everything);
   request.only = options.stage;
-  request.with_register = request.only == "register" || (config.switches.front().kind == SwitchKind::soft &&
-                                                         config.soft_switch.profile != Profile::qfx5100 &&
-                                                         config.pipeline.readout == ReadoutKind::forward);
+  request.with_register = request.only == "register" ||
+                          (has_soft_switches(config) && config.soft_switch.profile != Profile::qfx5100 &&
+                           config.pipeline.readout == ReadoutKind::forward);
   if (options.run.config.file) request.network_arguments = {"--config", *options.run.config.file};
   if (options.run.config.soft) request.network_arguments.emplace_back("--soft");
   for (const std::string& change : options.run.config.overrides) {

@@ -5,6 +5,11 @@
 namespace wiremul {
 namespace {
 
+void add_threshold_option(CLI::App& command, const std::string& name, std::optional<double>& means,
+                          const std::string& help) {
+  command.add_option(name, means, help)->check(between(0, 100));
+}
+
 void add_precision_options(CLI::App& command, PrecisionOptions& options) {
   using Switch = std::map<std::string, bool>;
   add_preset_option(command, options);
@@ -12,22 +17,17 @@ void add_precision_options(CLI::App& command, PrecisionOptions& options) {
   add_units_option(command, "--attention-units", options.attention_units, "attention");
   add_units_option(command, "--router-units", options.router_units, "the router");
   add_units_option(command, "--head-units", options.head_units, "the vocabulary head");
-  command
-      .add_option("--threshold", options.threshold, "Skip a projection's terms under this share of the mean")
-      ->check(between(0, 100));
-  command.add_option("--down-threshold", options.down_threshold, "The same, for down projections alone")
-      ->check(between(0, 100));
-  command
-      .add_option("--gelu-threshold", options.gelu_threshold,
-                  "The same, for the lower two thirds of GELU's inputs")
-      ->check(between(0, 100));
+  add_threshold_option(command, "--threshold", options.threshold,
+                       "Skip a projection's terms under this share of the mean");
+  add_threshold_option(command, "--down-threshold", options.down_threshold,
+                       "The same, for down projections alone");
+  add_threshold_option(command, "--gelu-threshold", options.gelu_threshold,
+                       "The same, for the lower two thirds of GELU's inputs");
   add_choice(command, "--head", options.shortlist, Switch{{"full", false}, {"shortlist", true}},
              "A shortlist completes only the best rows (default with fast)");
   command.add_option("--shortlist-rows", options.shortlist_rows, "Rows to complete")->check(between(1, 1e9));
-  command
-      .add_option("--shortlist-threshold", options.shortlist_threshold,
-                  "The first pass sends terms over this many means")
-      ->check(between(0, 100));
+  add_threshold_option(command, "--shortlist-threshold", options.shortlist_threshold,
+                       "The first pass sends terms over this many means");
   add_choice(command, "--offload", options.small_sums_on_host, Switch{{"all", false}, {"matmul", true}},
              "With matmul, the host does norms, softmax and RoPE (default: all)");
 }
